@@ -1,0 +1,1 @@
+"""Wave state, device memory, instruction handlers and functional execution."""

@@ -1,0 +1,97 @@
+"""The memory layout that generated handlers, the scheduler and the timing model share.
+
+A handler is `i32 handler(wave*, record*)`. It does its work and tail-calls the handler of the
+next record, so that one call runs a wave until it has a reason to `Stop`.
+"""
+
+from enum import IntEnum
+
+import numpy as np
+
+# Device address = ARENA_BASE + offset into the arena, a lazily backed host mapping.
+ARENA_BASE = 0x7E00_0000_0000
+ARENA_BYTES = 1 << 38
+PAGE_SHIFT = 16
+SHARED_APERTURE = 0x0001_0000_0000_0000
+PRIVATE_APERTURE = 0x0002_0000_0000_0000
+
+VCC = 106
+M0 = 124
+EXEC = 126
+VGPR_BYTES = 256
+
+
+class Stop(IntEnum):
+    """Why a wave returned. `pc` is left at the next instruction to run, or at the faulty one."""
+
+    YIELD = 0  # out of instructions or trace space, or asleep
+    BARRIER = 1
+    SYNC = 2  # before an instruction that needs a `sync_credit`
+    END = 3
+    MEMORY_FAULT = 4
+    SCRATCH_FAULT = 5
+    ILLEGAL = 6
+    TRAP = 7
+    BAD_JUMP = 8
+
+
+class Access(IntEnum):
+    """What a trace entry or an observer call stands for."""
+
+    BRANCH = 0
+    SCALAR_LOAD = 1
+    LOAD = 2
+    STORE = 3
+    ATOMIC = 4
+    LDS_READ = 5
+    LDS_WRITE = 6
+    LDS_ATOMIC = 7
+
+
+# A trace entry starts with the word `instruction index << TRACE_KIND_BITS | Access`. A taken
+# branch adds one more, `target index << TRACE_LANE_BITS | active lanes`. Observers write the rest.
+TRACE_KIND_BITS = 4
+TRACE_LANE_BITS = 7
+
+WAVE = np.dtype(
+    [
+        ("pc", np.int64),  # index of a record
+        # Instructions run so far, less the current index: only taken branches update it.
+        ("count_bias", np.int64),
+        ("count_limit", np.int64),  # a taken branch that reaches this count yields
+        # Atomics, coherent (sc1) accesses and clock reads each spend one, so that the timing
+        # model can order them.
+        ("sync_credit", np.int64),
+        ("trace", np.int64),  # host address of the next trace word; 0 when untimed
+        ("trace_limit", np.int64),  # past it, yield before an access and after a taken branch
+        # Host address of `void observe(wave*, i64 index, i64 Access, i64 lanes, i64 lane_bytes)`,
+        # called while `trace` is set and after bounds checks, with `addresses` (arena offsets;
+        # scalar loads use the first) or `lds_addresses` filled in.
+        ("observer", np.int64),
+        ("observer_state", np.int64),
+        ("arena", np.int64),  # host address of arena offset 0
+        # Host address of int64 [ARENA_BYTES >> PAGE_SHIFT, 2]: the start and end offsets of the
+        # allocation that owns each page, or zeros.
+        ("extents", np.int64),
+        ("lds", np.int64),  # host address
+        ("lds_bytes", np.int64),
+        ("scratch", np.int64),  # arena offset of this wave's swizzled scratch
+        ("scratch_bytes", np.int64),  # per lane
+        ("clock", np.int64),  # shader cycles; clock reads add the instruction count when untimed
+        ("realtime", np.int64),  # 100 MHz ticks
+        ("fault_address", np.uint64),
+        ("fault_lane", np.int32),
+        ("hardware_id", np.uint32),
+        ("xcc_id", np.uint32),
+        ("mode", np.uint32),
+        ("scc", np.uint32),
+        ("wrote_memory", np.uint32),  # set by stores, and by atomics that change a value
+        ("stop", np.int32),  # the scheduler's note of the last Stop
+        ("reserved", np.uint32, 7),
+        ("sgpr", np.uint32, 128),
+        ("addresses", np.int64, 64),
+        ("lds_addresses", np.uint32, 64),
+    ]
+)
+# The vector registers follow each WAVE, and are aligned as it is.
+assert WAVE.itemsize % 64 == 0

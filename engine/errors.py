@@ -1,0 +1,65 @@
+"""Everything that the engine raises."""
+
+
+class SimulationError(Exception):
+    """Base class of every engine error."""
+
+
+class ConfigError(SimulationError, ValueError):
+    """An unknown GPU or fidelity, or a GPU parameter that is misspelt or impossible."""
+
+
+class CompileError(SimulationError):
+    """The compiler, assembler or linker refused the source."""
+
+
+class CodeObjectError(SimulationError):
+    """A code object is truncated, corrupt or built for another target."""
+
+
+class LaunchError(SimulationError, ValueError):
+    """The arguments or sizes of a launch do not fit the kernel or the GPU."""
+
+
+class OutOfMemoryError(SimulationError):
+    """An allocation does not fit in the GPU's memory."""
+
+
+class IncompleteOutputError(SimulationError):
+    """A buffer was read after sampling skipped some of the work that writes it."""
+
+
+class KernelFault(SimulationError):
+    """A running kernel went wrong. Details that do not apply are None."""
+
+    def __init__(
+        self,
+        message: str,
+        kernel: str | None = None,
+        workgroup: tuple[int, int, int] | None = None,
+        lane: int | None = None,
+        address: int | None = None,
+        disassembly: str | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.kernel = kernel
+        self.workgroup = workgroup
+        self.lane = lane
+        self.address = address
+        self.disassembly = disassembly
+
+
+class MemoryFault(KernelFault):
+    """An access outside every allocation."""
+
+
+class IllegalInstruction(KernelFault):
+    """An instruction that is unknown, unsupported or illegally encoded."""
+
+
+class Trap(KernelFault):
+    """The kernel ran s_trap, as a failed assert or abort() does."""
+
+
+class Deadlock(KernelFault):
+    """No resident wave can ever make progress."""

@@ -1,0 +1,1 @@
+"""The timing model: it consumes instruction classes and addresses, never values."""
