@@ -1,0 +1,1 @@
+"""Encodings, opcode tables, the decoder and the disassembler."""
