@@ -1,0 +1,39 @@
+# Defaults of every sweep. A file in sweep/ changes them, and so does the command line.
+defaults:
+  - _self_
+  - gpu: mi300a
+
+# Names the output folder and the MLflow run. Default: the sweep file's name.
+name: null
+
+# Axes, each a value or a list. `benchmark` takes names and paths of .py files. Any other axis
+# applies to the benchmarks that have that parameter, and `gpu.NAME` sweeps a GPU parameter.
+grid: {}
+# Groups of values that belong together. Each is crossed with the grid's other axes.
+cases: []
+# Run exactly the rows of the ground truth. Benchmark axes of the grid then select among them.
+measured_rows: false
+# Combinations that a benchmark refuses are expected, and their `invalid` rows are no failure.
+allow_invalid: false
+
+fidelity: auto  # full, sampled, functional; auto is full when that is cheap
+timeout_s: 600  # for one point
+budget_s: null  # for the sweep
+workers: null  # default: all cores
+output_dir: null  # default: a new folder in outputs/; an existing one is resumed
+
+# A file or folder. Default: the shipped measurements of the GPU.
+ground_truth: null
+# Limits on the relative error of the kept rows, as fractions. Passing one fails the sweep.
+gate:
+  mean_error: null
+  weighted_error: null
+  worst_error: null
+
+ray:
+  address: null  # default: an embedded Ray on loopback
+
+mlflow:
+  tracking_uri: null  # default: one local SQLite store for all sweeps
+  experiment: wavesweep
+  max_point_runs: 2000  # a larger sweep logs its table in place of a run for each point

@@ -1,0 +1,25 @@
+"""Failures that the command line reports in one message, and its exit statuses."""
+
+import difflib
+from collections.abc import Iterable
+
+EXIT_OK = 0
+EXIT_INCOMPLETE = 1
+EXIT_BAD_INPUT = 2
+EXIT_INTERRUPTED = 130
+
+
+class BadInput(Exception):
+    """The user's input is wrong, and nothing was run."""
+
+
+class SweepError(Exception):
+    """A sweep could not go on. What it had finished is stored."""
+
+
+def unknown_name(kind: str, name: object, valid: Iterable[str]) -> BadInput:
+    """The error for a misspelt name, which offers the nearest valid one."""
+    names = sorted(valid)
+    nearest = difflib.get_close_matches(str(name).lower(), names, n=1, cutoff=0.5)
+    hint = f"Did you mean '{nearest[0]}'?" if nearest else f"Valid names: {', '.join(names)}."
+    return BadInput(f"unknown {kind} '{name}'. {hint}")

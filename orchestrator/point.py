@@ -1,0 +1,50 @@
+"""One simulation to run, and what came of it."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from engine import GpuConfig
+
+Value = int | float | str | bool
+
+GPU_PREFIX = "gpu."
+
+
+class Status(StrEnum):
+    OK = "ok"
+    TIMEOUT = "timeout"
+    CRASHED = "crashed"
+    ERROR = "error"
+    WRONG_RESULT = "wrong_result"
+    INVALID = "invalid"
+    SKIPPED = "skipped"
+
+
+@dataclass(frozen=True, slots=True)
+class Point:
+    benchmark: str
+    """The benchmark's name, as the table shows it."""
+    params: dict[str, Value]
+    """Every parameter, as Benchmark.resolve returns them."""
+    gpu: "GpuConfig"
+    fidelity: str = "auto"
+    gpu_axes: dict[str, Value] = field(default_factory=dict)
+    """The swept GPU parameters by column name, such as `gpu.l2_bytes`. `gpu` has them applied."""
+    file: str | None = None
+    """The .py file of a user's benchmark."""
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    status: Status
+    error: str | None = None
+    fidelity: str | None = None
+    verified: bool | None = None
+    sim_ms: float | None = None
+    instructions: int | None = None
+    wall_s: float | None = None
+    counters: dict[str, Value] = field(default_factory=dict)
+    log: str = ""
+    """What a failed point printed, and its traceback."""
