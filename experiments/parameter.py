@@ -1,0 +1,89 @@
+"""A benchmark's parameters: their defaults, their limits and the ways to spell their values."""
+
+import builtins
+import math
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from types import SimpleNamespace
+from typing import Any
+
+from experiments.errors import suggestion
+
+Value = int | float | str | bool
+
+_UNITS = {
+    "": 1,
+    "b": 1,
+    "kb": 10**3,
+    "mb": 10**6,
+    "gb": 10**9,
+    "kib": 2**10,
+    "mib": 2**20,
+    "gib": 2**30,
+}
+_QUANTITY = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?)\s*([a-z]*)")
+_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+class Point(SimpleNamespace):
+    """One value for each parameter, as attributes, and the GpuConfig as `gpu`."""
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One setting of a benchmark. It has the type of its default.
+
+    `derive` gives a default that depends on the parameters declared before this one.
+    """
+
+    default: Value
+    meaning: str = ""
+    low: float | None = None
+    high: float | None = None
+    choices: Sequence[Value] = ()
+    derive: Callable[[Point], Value] | None = None
+
+    def __post_init__(self) -> None:
+        if self.type not in (int, float, str, bool):
+            raise TypeError(f"a default must be an int, float, str or bool, not {self.default!r}")
+
+    @property
+    def type(self) -> builtins.type:
+        return type(self.default)
+
+    def parse(self, value: object) -> Any:
+        """Convert a value such as 4096, "4KiB" or 1e6; raise ValueError if it is not allowed."""
+        parsed = self._convert(str(value).strip())
+        if self.choices and parsed not in self.choices:
+            names = [str(choice) for choice in self.choices]
+            raise ValueError(f"'{value}' is not a choice; {suggestion(str(value), names)}")
+        if self.low is not None and parsed < self.low:
+            raise ValueError(f"{value} is below the minimum of {self.low}")
+        if self.high is not None and parsed > self.high:
+            raise ValueError(f"{value} is above the maximum of {self.high}")
+        return parsed
+
+    def _convert(self, text: str) -> Any:
+        if self.type is str:
+            spellings = {str(choice).lower(): choice for choice in self.choices}
+            return text if text in self.choices else spellings.get(text.lower(), text)
+        if self.type is bool:
+            if text.lower() not in _TRUTH:
+                raise ValueError(f"'{text}' is neither true nor false")
+            return _TRUTH[text.lower()]
+        number = _parse_quantity(text)
+        if self.type is int and number != int(number):
+            raise ValueError(f"{text} is not a whole number")
+        return self.type(number)
+
+
+def _parse_quantity(text: str) -> Decimal:
+    match = _QUANTITY.fullmatch(text.lower().replace("_", ""))
+    if match is None or match[2] not in _UNITS:
+        raise ValueError(f"'{text}' is not a number such as 4096, 4KiB or 1e6")
+    number = Decimal(match[1]) * _UNITS[match[2]]
+    if not math.isfinite(number):
+        raise ValueError(f"{text} is too large")
+    return number

@@ -1,0 +1,1 @@
+"""Kernels, parameters and host code that several benchmarks use."""
