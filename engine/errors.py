@@ -17,6 +17,12 @@ class CodeObjectError(SimulationError):
     """A code object is truncated, corrupt or built for another target."""
 
 
+class UnknownSymbolError(SimulationError, KeyError):
+    """A module has no kernel or variable of that name, or has several."""
+
+    __str__ = Exception.__str__  # KeyError would put the message in quotes
+
+
 class LaunchError(SimulationError, ValueError):
     """The arguments or sizes of a launch do not fit the kernel or the GPU."""
 

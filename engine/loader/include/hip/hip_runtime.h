@@ -1,0 +1,12 @@
+// The HIP device language, without ROCm.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include <wavesweep/atomics.h>
+#include <wavesweep/indices.h>
+#include <wavesweep/math_float.h>
+#include <wavesweep/synchronization.h>
+#include <wavesweep/vector_types.h>
+#include <wavesweep/warp.h>

@@ -1,0 +1,13 @@
+// What sources written for hipcc or hiprtc may use without including it.
+#pragma once
+#pragma clang system_header
+
+#include <hip/hip_runtime.h>
+
+#include <algorithm>
+#include <cfloat>
+#include <climits>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <type_traits>

@@ -1,0 +1,69 @@
+"""Finding a symbol by its mangled, demangled or plain name."""
+
+import difflib
+import re
+from collections.abc import Collection
+
+import pycxxfilt
+
+from engine.errors import UnknownSymbolError
+
+_MAX_LISTED = 12
+
+
+def demangle(symbol: str) -> str:
+    try:
+        return pycxxfilt.demangle(symbol) or symbol
+    except ValueError:
+        return symbol
+
+
+def find_symbol(name: str, symbols: Collection[str], what: str) -> str:
+    """The one symbol that `name` stands for. `what` names the kind of symbol in errors."""
+    if name in symbols:
+        return name
+    wanted = _without_spaces(name)
+    spellings = {symbol: _spellings(symbol) for symbol in symbols}
+    # A name given in full wins over the same words as the short form of another.
+    ranks = {symbol: names.index(wanted) for symbol, names in spellings.items() if wanted in names}
+    matches = [symbol for symbol, rank in ranks.items() if rank == min(ranks.values())]
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        raise UnknownSymbolError(f"{what} {name!r} is ambiguous; it could be {_listed(matches)}")
+    by_plain_name = {names[-1]: symbol for symbol, names in spellings.items()}
+    nearest = difflib.get_close_matches(wanted, by_plain_name, n=1)
+    hint = f" (did you mean {nearest[0]!r}?)" if nearest else ""
+    raise UnknownSymbolError(f"no {what} named {name!r}{hint}; the module has {_listed(symbols)}")
+
+
+def _spellings(symbol: str) -> list[str]:
+    """From `void ns::scale<float>(float*)` down to `scale`."""
+    full = demangle(symbol)
+    signature = full.removeprefix("void ").replace("(anonymous namespace)::", "")
+    instance = _without_last_group(signature, "(", ")")
+    qualified = _without_last_group(instance, "<", ">")
+    plain = qualified.rpartition("::")[2]
+    plain_instance = plain + instance[len(qualified) :]
+    names = (full, signature, instance, qualified, plain_instance, plain)
+    return [_without_spaces(name) for name in names]
+
+
+def _without_last_group(text: str, opening: str, closing: str) -> str:
+    depth = 0
+    if text.endswith(closing):
+        for position in reversed(range(len(text))):
+            depth += (text[position] == closing) - (text[position] == opening)
+            if depth == 0:
+                return text[:position]
+    return text
+
+
+def _without_spaces(name: str) -> str:
+    return re.sub(r"\s+", "", name)
+
+
+def _listed(symbols: Collection[str]) -> str:
+    names = sorted(map(demangle, symbols))
+    rest = f" and {len(names) - _MAX_LISTED} more" if len(names) > _MAX_LISTED else ""
+    return ("; ".join(names[:_MAX_LISTED]) or "none") + rest
