@@ -1,0 +1,1 @@
+"""D = alpha A B + beta C: generating, validating and timing GEMM kernels."""
