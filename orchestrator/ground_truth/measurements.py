@@ -1,0 +1,92 @@
+"""Measured points, indexed by the parameters that their files give."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from orchestrator.point import Point, Value
+
+MAX_LISTED_UNCOVERED = 1000
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Measurement:
+    benchmark: str
+    given: dict[str, Value]
+    """The parameters that the file states. A point that agrees on these matches."""
+    real_ms: float
+    std_ms: float | None = None
+    """The sample standard deviation of repeated rows."""
+    reps: int = 1
+    excluded_reason: str | None = None
+    implied: Mapping[str, Value] = field(default_factory=dict)
+    """How the published program ran, where its table does not say."""
+
+    @property
+    def params(self) -> dict[str, Value]:
+        """The parameters to simulate this row with. The others take their defaults."""
+        return {**self.implied, **self.given}
+
+
+class GroundTruth:
+    def __init__(
+        self,
+        measurements: Sequence[Measurement] = (),
+        source: str | None = None,
+        notes: Sequence[str] = (),
+    ) -> None:
+        self.measurements = list(measurements)
+        self.source = source
+        self.notes = list(notes)
+        """What the reader left out or assumed, for the user to see."""
+        self._index: dict[str, dict[tuple[str, ...], dict[tuple, Measurement]]] = defaultdict(dict)
+        for measurement in sorted(self.measurements, key=lambda row: -len(row.given)):
+            names = tuple(sorted(measurement.given))
+            values = tuple(measurement.given[name] for name in names)
+            self._index[measurement.benchmark].setdefault(names, {})[values] = measurement
+
+    def match(self, benchmark: str, params: Mapping[str, Value]) -> Measurement | None:
+        """The measurement of a point. Of several, the one that states most parameters."""
+        return next(self._matches(benchmark, params), None)
+
+    def columns(self, point: Point, sim_ms: float | None) -> dict[str, Any]:
+        """The columns of a point's row that come from its measurement."""
+        measurement = self.match(point.benchmark, point.params)
+        if measurement is None:
+            return {"excluded": False}
+        return {
+            "real_ms": measurement.real_ms,
+            "real_std_ms": measurement.std_ms,
+            "real_reps": measurement.reps,
+            "rel_error": None if sim_ms is None else sim_ms / measurement.real_ms - 1,
+            "excluded": measurement.excluded_reason is not None,
+            "excluded_reason": measurement.excluded_reason,
+        }
+
+    def uncovered(self, points: Iterable[Point]) -> list[Measurement]:
+        """The measurements that none of the points matches."""
+        covered: set[Measurement] = set()
+        for point in points:
+            covered.update(self._matches(point.benchmark, point.params))
+        return [row for row in self.measurements if row not in covered]
+
+    def describe(self, points: Iterable[Point]) -> dict[str, Any]:
+        """What a report needs beyond the table. It is stored as the metadata's `ground_truth`."""
+        uncovered = self.uncovered(points)
+        return {
+            "source": self.source,
+            "notes": self.notes,
+            "measured": Counter(row.benchmark for row in self.measurements),
+            "not_simulated": Counter(row.benchmark for row in uncovered),
+            "not_simulated_rows": [
+                {"benchmark": row.benchmark, "params": row.given, "real_ms": row.real_ms}
+                for row in uncovered[:MAX_LISTED_UNCOVERED]
+            ],
+        }
+
+    def _matches(self, benchmark: str, params: Mapping[str, Value]) -> Iterator[Measurement]:
+        for names, by_values in self._index.get(benchmark, {}).items():
+            measurement = by_values.get(tuple(params.get(name) for name in names))
+            if measurement is not None:
+                yield measurement

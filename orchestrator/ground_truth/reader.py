@@ -1,0 +1,226 @@
+"""Turns the rows of ground-truth files into measurements."""
+
+import json
+import math
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import experiments
+from orchestrator.errors import BadInput
+from orchestrator.ground_truth.measurements import GroundTruth, Measurement
+from orchestrator.ground_truth.numbers import has_decimal_comma, plain_number
+from orchestrator.ground_truth.sheet import SUFFIXES, TIME_COLUMNS, normalise_name, read_sheet
+from orchestrator.point import Value
+
+_NO_TIME = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
+_NOT_EXCLUDED = {*_NO_TIME, "0", "0.0", "false", "no", "n"}
+_MAX_NAMES_IN_NOTE = 12
+
+# MGPUSim's tables leave out what its programs fix, and the two layouts come from different
+# programs. Without this their rows would be simulated as another experiment.
+_IMPLIED_BY_COLUMN_LAYOUT = {"fp32_throughput": {"warmup_launches": 0}}
+_IMPLIED_BY_JSON_LAYOUT = {"cache_latency": {"stride_bytes": 64}}
+
+
+def load_ground_truth(
+    path: str | Path | None, gpu_name: str, user_benchmarks: Iterable[experiments.Benchmark] = ()
+) -> GroundTruth:
+    """Reads a file or a folder of files. Without a path, the GPU's shipped measurements."""
+    location = experiments.measurements_folder(gpu_name) if path is None else Path(path)
+    if location is None:
+        return GroundTruth()
+    reader = _Reader(gpu_name, user_benchmarks)
+    for file in reader.list_files(location.expanduser()):
+        reader.read_file(file)
+    source = f"the shipped measurements of {gpu_name}" if path is None else str(path)
+    measurements = [_average(rows) for rows in reader.repetitions.values()]
+    notes = reader.notes()
+    if path is not None and not measurements:
+        raise BadInput(" ".join([f"{path} holds no usable measurement.", *notes]))
+    return GroundTruth(measurements, source, notes)
+
+
+@dataclass(frozen=True, slots=True)
+class _Row:
+    measurement: Measurement
+    ignored: dict[str, str]
+
+
+class _Reader:
+    def __init__(self, gpu_name: str, user_benchmarks: Iterable[experiments.Benchmark]) -> None:
+        self.gpu_name = gpu_name
+        self.shipped = set(experiments.benchmark_names())
+        self.own = {normalise_name(benchmark.name): benchmark for benchmark in user_benchmarks}
+        self.repetitions: dict[tuple, list[_Row]] = defaultdict(list)
+        self.unknown_benchmarks: Counter[str] = Counter()
+        self.other_gpus: Counter[str] = Counter()
+        self.untimed: list[str] = []
+        self.other_files: list[str] = []
+
+    def list_files(self, location: Path) -> list[Path]:
+        if not location.exists():
+            raise BadInput(f"the ground truth {location} does not exist")
+        if not location.is_dir():
+            return [location]
+        entries = sorted(entry for entry in location.iterdir() if not entry.name.startswith("."))
+        files = [entry for entry in entries if entry.suffix.lower() in SUFFIXES]
+        self.other_files = [entry.name for entry in entries if entry not in files]
+        return files
+
+    def read_file(self, file: Path) -> None:
+        sheet = read_sheet(file)
+        try:
+            times = [cells.get(sheet.time_column, "") for _, cells in sheet.rows]
+            decimal_comma = has_decimal_comma(times)
+        except ValueError as error:
+            raise BadInput(f"{file}: {error}") from None
+        has_benchmark_column = any("benchmark" in cells for _, cells in sheet.rows)
+        has_several_gpus = len({cells["gpu"] for _, cells in sheet.rows if "gpu" in cells}) > 1
+        for place, cells in sheet.rows:
+            if not has_benchmark_column:
+                cells["benchmark"] = file.stem
+            gpu = cells.pop("gpu", self.gpu_name) if has_several_gpus else self.gpu_name
+            if normalise_name(gpu) != normalise_name(self.gpu_name):
+                self.other_gpus[gpu] += 1
+            elif cells.get(sheet.time_column, "").lower() in _NO_TIME:
+                self.untimed.append(place)
+            else:
+                try:
+                    self._read_row(cells, sheet.time_column, decimal_comma)
+                except ValueError as error:
+                    raise BadInput(f"{place}: {error}") from None
+
+    def _read_row(self, cells: dict[str, str], time_column: str, decimal_comma: bool) -> None:
+        """Takes the cells that it understands out of `cells`, which leaves the ignored ones."""
+        if "benchmark" not in cells:
+            raise ValueError("the benchmark's name is missing")
+        name = cells.pop("benchmark")
+        benchmark = self._find_benchmark(normalise_name(name))
+        if benchmark is None:
+            self.unknown_benchmarks[name] += 1
+            return
+        time = _positive_number(time_column, cells.pop(time_column), decimal_comma)
+        reps = cells.pop("reps", None) or cells.pop("n_reps", "1")
+        excluded_reason = _take_exclusion(cells)
+        implied = _unfold_mgpusim_columns(cells, decimal_comma).get(benchmark.name, {})
+        given = _take_parameters(benchmark, cells, decimal_comma)
+        measurement = Measurement(
+            benchmark.name,
+            given,
+            real_ms=time * TIME_COLUMNS[time_column],
+            reps=math.ceil(_positive_number("reps", reps, decimal_comma)),
+            excluded_reason=excluded_reason,
+            implied={name: value for name, value in implied.items() if name not in given},
+        )
+        self.repetitions[benchmark.name, *given.items()].append(_Row(measurement, cells))
+
+    def _find_benchmark(self, name: str) -> experiments.Benchmark | None:
+        if name in self.own:
+            return self.own[name]
+        return experiments.find_benchmark(name) if name in self.shipped else None
+
+    def notes(self) -> list[str]:
+        ignored: set[str] = set()
+        varying: set[str] = set()
+        implied: set[str] = set()
+        for rows in self.repetitions.values():
+            columns = {column for row in rows for column in row.ignored}
+            ignored |= columns
+            varying |= {name for name in columns if len({r.ignored.get(name) for r in rows}) > 1}
+            first = rows[0].measurement
+            implied |= {f"{first.benchmark} {key}={value}" for key, value in first.implied.items()}
+        findings = {
+            "Rows of unknown benchmarks were left out": _with_counts(self.unknown_benchmarks),
+            "Rows of other GPUs were left out": _with_counts(self.other_gpus),
+            "Rows without a time were left out": self.untimed,
+            "Ignored columns, which are no parameter of their rows' benchmark": sorted(ignored),
+            "Rows were averaged as repetitions although they differ in": sorted(varying),
+            "Measured rows run as MGPUSim's programs did, with": sorted(implied),
+            "Not read, being neither CSV nor Parquet files": self.other_files,
+        }
+        return [f"{finding}: {_some(names)}." for finding, names in findings.items() if names]
+
+
+def _positive_number(column: str, text: str, decimal_comma: bool) -> float:
+    try:
+        number = float(plain_number(text, decimal_comma))
+    except ValueError:
+        raise ValueError(f"{column} is '{text}', which is not a plain number") from None
+    if not 0 < number < math.inf:
+        raise ValueError(f"{column} must be above zero and finite, not {text}")
+    return number
+
+
+def _take_exclusion(cells: dict[str, str]) -> str | None:
+    flag = cells.pop("excluded", "")
+    reason = cells.pop("excluded_reason", flag)
+    return None if flag.lower() in _NOT_EXCLUDED else reason
+
+
+def _unfold_mgpusim_columns(
+    cells: dict[str, str], decimal_comma: bool
+) -> Mapping[str, Mapping[str, Value]]:
+    """Gives each parameter a cell of its own. Returns what the layout implies, by benchmark."""
+    if "scaling_param_name" not in cells:
+        return {}
+    if "scaling_param_value" not in cells:
+        raise ValueError("scaling_param_value is missing")
+    cells[normalise_name(cells.pop("scaling_param_name"))] = cells.pop("scaling_param_value")
+    if "non_scaling_json" not in cells:
+        return _IMPLIED_BY_COLUMN_LAYOUT
+    text = cells.pop("non_scaling_json")
+    try:
+        others = json.loads(text).items()
+    except (json.JSONDecodeError, AttributeError):
+        raise ValueError(f"non_scaling_json is not a JSON object: {text}") from None
+    for name, value in others:
+        # JSON has a decimal point whatever the rest of the file has.
+        as_cell = str(value).replace(".", ",") if decimal_comma else str(value)
+        if value is not None:
+            cells.setdefault(normalise_name(name), as_cell)
+    return _IMPLIED_BY_JSON_LAYOUT
+
+
+def _take_parameters(
+    benchmark: experiments.Benchmark, cells: dict[str, str], decimal_comma: bool
+) -> dict[str, Value]:
+    given = {}
+    for name, parameter in benchmark.parameters.items():
+        text = cells.pop(normalise_name(name), None)
+        if text is None:
+            continue
+        if parameter.type in (int, float):
+            text = plain_number(text, decimal_comma)
+        try:
+            given[name] = parameter.parse(text)
+        except ValueError as error:
+            raise ValueError(f"{name}: {error}") from None
+    return given
+
+
+def _average(rows: list[_Row]) -> Measurement:
+    """One measurement from repeated rows. Excluded rows count only if there is no other."""
+    every = [row.measurement for row in rows]
+    used = [row for row in every if row.excluded_reason is None] or every
+    times = [row.real_ms for row in used]
+    return Measurement(
+        used[0].benchmark,
+        used[0].given,
+        real_ms=statistics.fmean(times),
+        std_ms=statistics.stdev(times) if len(times) > 1 else None,
+        reps=sum(row.reps for row in used),
+        excluded_reason=used[0].excluded_reason,
+        implied=used[0].implied,
+    )
+
+
+def _with_counts(counts: Counter[str]) -> list[str]:
+    return [f"{name} ({count})" for name, count in counts.items()]
+
+
+def _some(names: list[str]) -> str:
+    rest = len(names) - _MAX_NAMES_IN_NOTE
+    return ", ".join(names[:_MAX_NAMES_IN_NOTE]) + (f" and {rest} more" if rest > 0 else "")

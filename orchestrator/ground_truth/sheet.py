@@ -1,0 +1,138 @@
+"""A CSV or Parquet file as rows of text under normalised column names."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from orchestrator.errors import BadInput
+
+PARQUET_SUFFIXES = (".parquet", ".pq")
+SUFFIXES = (".csv", ".tsv", *PARQUET_SUFFIXES)
+MAX_FILE_BYTES = 64 * 2**20
+MAX_ROWS = 1_000_000
+
+# The names that the time may have, best first, each with its unit in milliseconds.
+TIME_COLUMNS = {
+    "kernel_ms": 1.0,
+    "kernel_ms_mean": 1.0,
+    "real_ms": 1.0,
+    "time_ms": 1.0,
+    "kernel_us": 1e-3,
+    "time_us": 1e-3,
+    "kernel_ns": 1e-6,
+    "time_ns": 1e-6,
+}
+
+_SEPARATORS = ",;\t|"
+_MAX_TITLE_LINES = 50
+
+
+@dataclass(frozen=True)
+class Sheet:
+    time_column: str
+    rows: list[tuple[str, dict[str, str]]]
+    """Each row's place, for messages, and its cells that are not empty."""
+
+
+@lru_cache(maxsize=1024)
+def normalise_name(name: str) -> str:
+    """`Kernel (ms)` and `kernel-ms` are both `kernel_ms`."""
+    return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
+
+
+def read_sheet(path: Path) -> Sheet:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise BadInput(f"{path} is over the limit of {MAX_FILE_BYTES // 2**20} MiB")
+        return _read_parquet(path) if path.suffix.lower() in PARQUET_SUFFIXES else _read_csv(path)
+    except UnicodeDecodeError as error:
+        raise BadInput(f"{path} is not UTF-8 text. Save it as CSV (UTF-8) or Parquet.") from error
+    except (OSError, csv.Error) as error:
+        raise BadInput(f"cannot read {path}: {error}") from error
+
+
+def _read_parquet(path: Path) -> Sheet:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        file = pq.ParquetFile(path)
+        _check_length(path, file.metadata.num_rows)
+        table = file.read()
+    except pa.ArrowException as error:
+        raise BadInput(f"cannot read {path}: {error}") from error
+    records = zip(*(column.to_pylist() for column in table.columns), strict=True)
+    rows = (
+        # Data frames store an empty cell as NaN, the one value that differs from itself.
+        (
+            f"{path}, row {number}",
+            ["" if cell is None or cell != cell else str(cell) for cell in row],
+        )
+        for number, row in enumerate(records, start=1)
+    )
+    return _build_sheet(path, table.column_names, rows)
+
+
+def _read_csv(path: Path) -> Sheet:
+    lines = io.StringIO(path.read_text(encoding="utf-8-sig")).readlines()
+    _check_length(path, len(lines))
+    start, separator, header = _find_header(path, lines)
+
+    # Strict, or an unclosed quotation mark would swallow the rest of the file.
+    reader = csv.reader(lines[start + 1 :], delimiter=separator, skipinitialspace=True, strict=True)
+    rows = (
+        (f"{path}, line {start + 1 + reader.line_num}", cells)
+        for cells in reader
+        if cells and not cells[0].startswith("#")
+    )
+    return _build_sheet(path, header, rows)
+
+
+def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
+    """The first line that names a time column, with the separator that makes it do so."""
+    for number, line in enumerate(lines[:_MAX_TITLE_LINES]):
+        splits = {
+            separator: next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            for separator in _SEPARATORS
+        }
+        for separator, cells in splits.items():
+            if any(normalise_name(cell) in TIME_COLUMNS for cell in cells):
+                return number, separator, cells
+    raise _no_time_column(path)
+
+
+def _build_sheet(
+    path: Path, header: Sequence[str], records: Iterable[tuple[str, list[str]]]
+) -> Sheet:
+    names = [normalise_name(cell) for cell in header]
+    time_column = next((name for name in TIME_COLUMNS if name in names), None)
+    if time_column is None:
+        raise _no_time_column(path)
+    for name, count in Counter(names).items():
+        if name and count > 1:
+            raise BadInput(f"{path} has {count} columns named '{name}'")
+    names = [name or f"column {number}" for number, name in enumerate(names, start=1)]
+
+    rows = []
+    for place, cells in records:
+        if any(cell.strip() for cell in cells[len(names) :]):
+            raise BadInput(f"{place}: {len(cells)} cells under {len(names)} column names")
+        row = {name: cell.strip() for name, cell in zip(names, cells, strict=False) if cell.strip()}
+        repeats_header = normalise_name(row.get(time_column, "")) == time_column
+        if row and not repeats_header:
+            rows.append((place, row))
+    return Sheet(time_column, rows)
+
+
+def _check_length(path: Path, rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise BadInput(f"{path} has {rows:,} rows, and the limit is {MAX_ROWS:,}")
+
+
+def _no_time_column(path: Path) -> BadInput:
+    return BadInput(f"{path} has no time column. Name one of them {', '.join(TIME_COLUMNS)}.")
