@@ -19,6 +19,7 @@ Shape = int | tuple[int, ...]
 Step = Callable[[], object]
 
 WARMUP_PASSES = 5
+ALL_PASSES = WARMUP_PASSES + 1
 _SEED = 42
 
 
@@ -113,18 +114,18 @@ class Host:
         self,
         name: str,
         output: Buffer,
-        reference: Callable[[], ArrayLike],
+        reference: ArrayLike | Callable[[], ArrayLike],
         rtol: float = 0.0,
         atol: ArrayLike = 0.0,
     ) -> None:
         """Raise WrongResult unless every element is within atol + rtol * |reference|.
 
-        After sampling there is nothing to check, and `reference` is not called.
+        After sampling there is nothing to check, so give a costly reference as a function.
         """
         if not self.can_verify:
             return
         actual = output.numpy()
-        expected = np.asarray(reference())
+        expected = np.asarray(reference() if callable(reference) else reference)
         if expected.size != actual.size:
             raise WrongResult(f"{name} has {actual.size} elements, its reference {expected.size}")
         expected = expected.reshape(actual.shape)

@@ -1,4 +1,4 @@
-"""One thread chases a random cycle of indices through the scalar cache and the levels behind it.
+"""One thread chases a random cycle of indices through the scalar cache and the levels behind.
 
 Two programs were measured, and the stride tells them apart. The dense one makes every word a
 node, takes a fixed number of steps from cold and counts them in 32 bits. The spread one takes
@@ -31,7 +31,7 @@ def run(host: Host, p: Point) -> float:
     if p.warmup_accesses:
         chase(p.warmup_accesses)
     time_ms = host.measure(lambda: chase(p.num_accesses), warmups=0)
-    host.expect("end", end, lambda: order[p.num_accesses % nodes(p)])
+    host.expect("end", end, order[p.num_accesses % nodes(p)])
     return time_ms
 
 

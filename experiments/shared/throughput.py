@@ -1,19 +1,25 @@
 """The host program of the four arithmetic throughput benchmarks."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from experiments import Benchmark, Host, Point, blocks
+from experiments.host import WARMUP_PASSES
 from experiments.shared.parameters import block_count, count, threads
+from experiments.shared.rounding import iterate, small_fma
 
 ACCUMULATORS = 4
-_LONGEST_GUESS = 2**14
 
 
 def throughput_benchmark(
-    kernel: str, operations: str, dtype: DTypeLike, reference: Callable[[int], ArrayLike]
+    kernel: str,
+    operations: str,
+    dtype: DTypeLike,
+    reference: Callable[[int], ArrayLike],
+    warmups: int = WARMUP_PASSES,
 ) -> Benchmark:
     """`operations` names the per-thread count; `reference` gives the output after so many trips."""
 
@@ -37,7 +43,7 @@ def throughput_benchmark(
             operations: count(4096, "multiply-adds per thread, four to a loop trip", ACCUMULATORS),
             "num_blocks": block_count(1),
             "threads_per_block": threads(),
-            "warmup_launches": count(5, "untimed launches before the timed one", low=0),
+            "warmup_launches": count(warmups, "untimed launches before the timed one", low=0),
         },
         kernels="../shared/throughput.hip",
         can_sample=True,
@@ -49,27 +55,6 @@ def throughput_benchmark(
 
 def float_total(dtype: type[np.floating], increment: float, trips: int) -> np.floating:
     """Thread 0's sum after `trips` rounds of x <- fma(x, 1 + increment, increment)."""
-    multiplier, addend = np.longdouble(dtype(1 + increment)), np.longdouble(dtype(increment))
-
-    def fma(x: np.ndarray) -> np.ndarray:
-        return (x * multiplier + addend).astype(dtype)
-
-    a, b, c, d = (_iterate(fma, dtype(start), trips) for start in (1.0, 1.1, 1.2, 1.3))
+    fma = partial(small_fma, increment=increment)
+    a, b, c, d = (iterate(fma, dtype(start), trips) for start in (1.0, 1.1, 1.2, 1.3))
     return a + b + c + d
-
-
-def _iterate(step: Callable[[np.ndarray], np.ndarray], x: np.floating, times: int) -> np.floating:
-    """Apply `step` to x so many times.
-
-    Rounding keeps each increase the same for thousands of steps. So guess a run of equal
-    increases, check all its steps at once, and go on from the first that differs.
-    """
-    while times:
-        increase = step(np.array([x]))[0] - x
-        guess = x + increase * np.arange(min(times, _LONGEST_GUESS), dtype=x.dtype)
-        following = step(guess)
-        mismatches = np.flatnonzero(following[:-1] != guess[1:])
-        last_right = int(mismatches[0]) if mismatches.size else len(guess) - 1
-        x = following[last_right]
-        times -= last_right + 1
-    return x
