@@ -99,8 +99,12 @@ class Host:
 
     def measure(self, one_pass: Callable[[], float], warmups: int = WARMUP_PASSES) -> float:
         """Run untimed passes, then the one whose time and counters are reported."""
+
+        def warm_up(_: int) -> None:
+            one_pass()
+
         if warmups:
-            self.gpu.repeat(warmups, lambda _: one_pass())
+            self.gpu.repeat(warmups, warm_up)
             self.gpu.synchronize()
         self.gpu.reset_counters()
         return one_pass()

@@ -35,7 +35,8 @@ def run_point(
     """Simulate one point. Raises InvalidPoint, WrongResult or an engine.SimulationError."""
     point = benchmark.point(params, gpu)
     device_fidelity = _device_fidelity(benchmark, fidelity)
-    device = engine.Device(gpu, fidelity=device_fidelity)
+    # Like a linked HIP program, a benchmark loads its code during its first launch.
+    device = engine.Device(gpu, fidelity=device_fidelity, lazy_loading=True)
     host = Host(device, benchmark.kernels, benchmark.has_blank_inputs(point, fidelity))
     time_ms = benchmark.run(host, point)
     if fidelity == "functional":
