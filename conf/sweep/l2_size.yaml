@@ -1,0 +1,8 @@
+# @package _global_
+# A design space without ground truth: pointer-chase time for L2 size against array size.
+grid:
+  benchmark: cache_latency
+  gpu.l2_bytes: [1MiB, 2MiB, 4MiB, 8MiB, 16MiB]
+  array_bytes: [256KiB, 512KiB, 1MiB, 2MiB, 4MiB, 8MiB, 16MiB, 32MiB]
+  stride_bytes: 128
+  num_accesses: 50000

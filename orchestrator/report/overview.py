@@ -1,0 +1,88 @@
+"""The headline of a sweep: coverage, error, and what a reader must know to trust them."""
+
+from collections import Counter
+
+from orchestrator.accuracy import Accuracy, check_gate, measure_accuracy
+from orchestrator.report import wording
+from orchestrator.report.document import Lead, Table
+from orchestrator.report.sweep_view import SweepView, is_ok
+
+
+def lead(view: SweepView) -> Lead:
+    accuracy = measure_accuracy(view.rows)
+    alerts, notes = _alerts(view), _notes(view, accuracy)
+    if verdict := check_gate(view.results):
+        (notes if verdict.passed else alerts).append(verdict.message)
+    tables = [_error_table(accuracy)] if accuracy.all else []
+    return Lead(view.title, _coverage(view), _tiles(view, accuracy), tables, alerts, notes)
+
+
+def _coverage(view: SweepView) -> str:
+    done = [row for row in view.rows if is_ok(row)]
+    statement = f"{len(done):,} of {wording.plural(len(view.rows), 'point')} ok"
+    if done:
+        fidelities = wording.tally(Counter(row["fidelity"] for row in done))
+        verified = sum(bool(row["verified"]) for row in done)
+        statement += f" ({fidelities}; outputs verified for {verified:,})"
+    if refused := sum(not is_ok(row) and not row["missing"] for row in view.rows):
+        statement += f", {refused:,} invalid as the sweep allows"
+    return statement + "."
+
+
+def _tiles(view: SweepView, accuracy: Accuracy) -> list[tuple[str, str]]:
+    tiles = [(f"{sum(map(is_ok, view.rows)):,} / {len(view.rows):,}", "points ok")]
+    if kept := accuracy.kept:
+        tiles += [
+            (wording.percent(kept.mean_error), "mean error"),
+            (wording.percent(kept.median_error), "median error"),
+            (wording.percent(kept.weighted_error), "weighted error"),
+            (wording.percent(kept.worst_error), "worst error"),
+        ]
+    elif times := [row["sim_ms"] for row in view.rows if row["sim_ms"] is not None]:
+        tiles += [
+            (wording.duration(min(times)), "shortest time"),
+            (wording.duration(max(times)), "longest time"),
+        ]
+    instructions = sum(row["instructions"] or 0 for row in view.rows)
+    return [*tiles, (wording.count(instructions), "instructions")]
+
+
+def _error_table(accuracy: Accuracy) -> Table:
+    groups = {
+        "kept rows": accuracy.kept,
+        "kept, above 20 us": accuracy.kept_above_floor,
+        "all rows": accuracy.all,
+    }
+    rows = [[name, *wording.error_cells(errors)] for name, errors in groups.items()]
+    return Table(["error against hardware", *wording.ERROR_HEADER], rows)
+
+
+def _alerts(view: SweepView) -> list[str]:
+    alerts = []
+    if missing := [row for row in view.rows if row["missing"]]:
+        statuses = wording.tally(Counter(row["status"] for row in missing))
+        alert = f"{wording.plural(len(missing), 'point')} missing: {statuses}."
+        if measured := sum(row["real_ms"] is not None for row in missing):
+            alert += f" The errors leave out the {measured:,} with a measured time."
+        alerts.append(alert)
+    gpu = view.results.metadata.get("gpu", {})
+    if view.is_timed and not gpu.get("calibrated", True):
+        alerts.append(
+            f"The timing of {gpu['name']} is uncalibrated: no measurement backs these times."
+        )
+    return alerts
+
+
+def _notes(view: SweepView, accuracy: Accuracy) -> list[str]:
+    notes = []
+    if not view.is_timed and any(map(is_ok, view.rows)):
+        notes.append("The run was functional: it has no times.")
+    elif view.is_timed and accuracy.all is None:
+        notes.append("No point has both a simulated and a measured time, so there is no error.")
+    if accuracy.all and view.results.gpu_axes:
+        axes = ", ".join(view.results.gpu_axes)
+        notes.append(f"The errors hold every value of {axes} against the one GPU measured.")
+    if uncovered := sum(view.ground_truth.get("not_simulated", {}).values()):
+        total = wording.plural(sum(view.ground_truth["measured"].values()), "measured row")
+        notes.append(f"Not simulated: {uncovered:,} of {total}, which lie outside the grid.")
+    return notes

@@ -1,0 +1,230 @@
+"""The sections of a sweep's report. Each is bounded, however many points there are."""
+
+import heapq
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from orchestrator.accuracy import is_compared, measure_accuracy
+from orchestrator.report import wording
+from orchestrator.report.document import Document, Section, Table
+from orchestrator.report.figures import accuracy_figures, series_figure
+from orchestrator.report.overview import lead
+from orchestrator.report.series import choose_layout, group_by
+from orchestrator.report.sweep_view import SweepView, is_ok
+from orchestrator.table import Results, Row
+
+MAX_FIGURES = 100
+LEAST_FIGURES_PER_BENCHMARK = 12
+MAX_LISTED_POINTS = 2000
+MAX_MISSING_POINTS = 30
+WORST_POINTS = 10
+MAX_MESSAGE_LENGTH = 300
+
+
+def build_document(results: Results) -> Document:
+    view = SweepView(results)
+    sections = [
+        _missing_points(view),
+        _benchmark_table(view),
+        _agreement(view),
+        _worst_points(view),
+        *(_benchmark_figures(view, benchmark) for benchmark in view.by_benchmark),
+        _ground_truth(view),
+        _setup(view),
+    ]
+    return Document(lead(view), [section for section in sections if section is not None])
+
+
+def _missing_points(view: SweepView) -> Section | None:
+    missing = [row for row in view.rows if row["missing"]]
+    if not missing:
+        return None
+    # Rare failures first, so that a mass of skipped points does not hide one crash.
+    frequency = Counter(row["status"] for row in missing)
+    shown = sorted(missing, key=lambda row: frequency[row["status"]])[:MAX_MISSING_POINTS]
+    rows = [[row["benchmark"], view.label(row), row["status"], _message(row)] for row in shown]
+    header = ["benchmark", "point", "status", "reason"]
+    return Section("Missing points", tables=[Table(header, rows, omitted=len(missing) - len(rows))])
+
+
+def _benchmark_table(view: SweepView) -> Section | None:
+    if not any(map(is_compared, view.rows)):
+        return None
+    rows = []
+    for benchmark, points in view.by_benchmark.items():
+        accuracy = measure_accuracy(points)
+        means = [
+            wording.percent(errors.mean_error) if errors else ""
+            for errors in (accuracy.kept_above_floor, accuracy.all)
+        ]
+        done = f"{sum(map(is_ok, points)):,} of {len(points):,}"
+        rows.append([benchmark, done, *wording.error_cells(accuracy.kept), *means])
+    header = ["benchmark", "ok", "kept", *wording.ERROR_HEADER[1:]]
+    text = (
+        "Error is |simulated / measured - 1| over the kept rows, those that the ground truth does "
+        "not exclude. Weighted error is the sum of |simulated - measured| over the sum of measured "
+        "times. Bias is the mean with signs kept."
+    )
+    table = Table([*header, "mean above 20 us", "mean of all rows"], rows)
+    return Section("Error by benchmark", [text], [table])
+
+
+def _agreement(view: SweepView) -> Section | None:
+    compared = [row for row in view.rows if is_compared(row)]
+    if not compared:
+        return None
+    legend = [("cloud", "kept")]
+    if any(row["excluded"] for row in compared):
+        legend.append(("cloud excluded", "excluded"))
+    return Section(
+        "Simulated against measured",
+        ["On the grey line the two agree. Point at a mark to see its settings."],
+        figures=accuracy_figures(view),
+        legend=legend,
+        in_summary=False,
+    )
+
+
+def _worst_points(view: SweepView) -> Section | None:
+    kept = [row for row in view.rows if is_compared(row) and not row["excluded"]]
+    worst = heapq.nlargest(WORST_POINTS, kept, key=lambda row: abs(row["rel_error"]))
+    if not worst:
+        return None
+    naming = {"benchmark": lambda row: row["benchmark"], "point": view.label}
+    return Section("Worst kept points", tables=[_point_table(worst, naming)])
+
+
+def _benchmark_figures(view: SweepView, benchmark: str) -> Section:
+    rows = view.by_benchmark[benchmark]
+    varying, fixed = view.varying[benchmark], view.fixed[benchmark]
+    text = [f"Every point has {wording.settings(rows[0], fixed)}."] if fixed else []
+    figures = []
+    layout = choose_layout(rows, varying)
+    if layout is not None and any(map(is_ok, rows)):
+        series = group_by(rows, layout.figure)
+        limit = max(MAX_FIGURES // len(view.by_benchmark), LEAST_FIGURES_PER_BENCHMARK)
+        if len(series) > limit:
+            text.append(
+                f"{limit} of its {len(series):,} figures are drawn: those with missing points, "
+                "then those with the largest error. results.parquet holds every point."
+            )
+            series = sorted(series, key=_need_for_attention, reverse=True)[:limit]
+        figures = [series_figure(view, points, layout, len(series) <= 2) for points in series]
+
+    listed = rows[: MAX_LISTED_POINTS // len(view.by_benchmark)]
+    naming = {name: _setting_of(name) for name in varying}
+    table = _point_table(listed, naming, len(rows) - len(listed), folded=len(figures) > 1)
+    legend = _legend(view, rows, one_line=layout.line is None) if layout and figures else []
+    return Section(benchmark, text, [table], figures, legend, in_summary=False)
+
+
+def _need_for_attention(rows: Sequence[Row]) -> tuple[bool, float]:
+    errors = [abs(row["rel_error"]) for row in rows if is_compared(row) and not row["excluded"]]
+    return any(row["missing"] for row in rows), max(errors, default=0)
+
+
+def _legend(view: SweepView, rows: Sequence[Row], one_line: bool) -> list[tuple[str, str]]:
+    is_measured = view.is_timed and any(row["real_ms"] is not None for row in rows)
+    entries = {
+        ("simulated", "simulated"): one_line,
+        ("real", "measured"): one_line and is_measured,
+        ("guide excluded", "excluded from the error"): any(row["excluded"] for row in rows),
+        ("missing", "no result"): not all(map(is_ok, rows)),
+    }
+    return [entry for entry, applies in entries.items() if applies]
+
+
+def _setting_of(name: str) -> Callable[[Row], str]:
+    return lambda row: wording.setting(name, row[name])
+
+
+def _point_table(
+    rows: Sequence[Row],
+    naming: Mapping[str, Callable[[Row], str]],
+    omitted: int = 0,
+    folded: bool = False,
+) -> Table:
+    """`naming` gives the first columns."""
+    outcome: dict[str, Callable[[Row], str]] = {
+        "simulated": lambda row: wording.duration(row["sim_ms"]),
+        "measured": lambda row: wording.duration(row["real_ms"]),
+        "spread": lambda row: wording.duration(row["real_std_ms"]),
+        "error": lambda row: wording.percent(row["rel_error"], "+"),
+        "instructions": lambda row: wording.count(row["instructions"]),
+        "bottleneck": lambda row: row.get("bottleneck") or "",
+        "fidelity": lambda row: row["fidelity"] or "",
+        "remark": _remark,
+    }
+    cells = [*naming.values(), *outcome.values()]
+    body = [[cell(row) for cell in cells] for row in rows]
+    caption = "Points as a table" if folded else ""
+    return Table([*naming, *outcome], body, caption, folded, omitted).without_empty_columns()
+
+
+def _remark(row: Row) -> str:
+    if not is_ok(row):
+        return f"{row['status']}: {_message(row)}"
+    return f"excluded: {row['excluded_reason']}" if row["excluded"] else ""
+
+
+def _message(row: Row) -> str:
+    message = row["error"] or ""
+    return message if len(message) <= MAX_MESSAGE_LENGTH else message[:MAX_MESSAGE_LENGTH] + "…"
+
+
+def _ground_truth(view: SweepView) -> Section | None:
+    truth = view.ground_truth
+    if not truth.get("source"):
+        return None
+    text = [f"Measured times come from {truth['source']}.", *truth["notes"]]
+    uncovered = truth["not_simulated"]
+    if not uncovered:
+        return Section("Ground truth", [*text, "The grid covers every measured row."])
+    counts = [
+        [benchmark, f"{truth['measured'][benchmark]:,}", f"{number:,}"]
+        for benchmark, number in uncovered.items()
+    ]
+    rows = [
+        [
+            row["benchmark"],
+            wording.settings(row["params"], row["params"]),
+            wording.duration(row["real_ms"]),
+        ]
+        for row in truth["not_simulated_rows"]
+    ]
+    listing = Table(
+        ["benchmark", "point", "measured"],
+        rows,
+        caption="Measured rows not simulated",
+        folded=True,
+        omitted=sum(uncovered.values()) - len(rows),
+    )
+    summary = Table(["benchmark", "measured rows", "not simulated"], counts)
+    return Section("Ground truth", text, [summary, listing])
+
+
+def _setup(view: SweepView) -> Section | None:
+    metadata = view.results.metadata
+    config = {name: value for name, value in view.config.items() if name != "gpu"}
+    parts = {
+        "Provenance": metadata.get("provenance"),
+        "Sweep settings": config,
+        "GPU parameters": metadata.get("gpu"),
+    }
+    tables = [
+        Table(["name", "value"], _flatten(values), caption, folded=True)
+        for caption, values in parts.items()
+        if values
+    ]
+    return Section("Set-up", tables=tables, in_summary=False) if tables else None
+
+
+def _flatten(values: Mapping[str, Any], prefix: str = "") -> list[list[str]]:
+    rows = []
+    for name, value in values.items():
+        if isinstance(value, Mapping):
+            rows += _flatten(value, f"{prefix}{name}.")
+        elif value is not None:
+            rows.append([prefix + name, wording.setting(name, value)[:MAX_MESSAGE_LENGTH]])
+    return rows

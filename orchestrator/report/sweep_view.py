@@ -1,0 +1,49 @@
+"""A sweep's rows, arranged for reading."""
+
+from collections import defaultdict
+
+from orchestrator.point import Status
+from orchestrator.report import wording
+from orchestrator.table import IDENTITY_COLUMNS, RESULT_COLUMNS, Results, Row
+
+# A benchmark with more parameters than this has its points named by those that vary.
+_MAX_NAMED_PARAMETERS = 4
+
+
+class SweepView:
+    def __init__(self, results: Results) -> None:
+        self.results = results
+        self.config = results.metadata.get("config", {})
+        self.ground_truth = results.metadata.get("ground_truth", {})
+        parameters = results.parameters + results.gpu_axes
+        # Counters are most of a table's width, and only one is shown.
+        counters = [name for name in results.counters if name == "bottleneck"]
+        columns = [*IDENTITY_COLUMNS, *parameters, *RESULT_COLUMNS, *counters]
+        self.rows: list[Row] = results.table.select(columns).to_pylist()
+
+        self.by_benchmark: dict[str, list[Row]] = defaultdict(list)
+        for row in self.rows:
+            self.by_benchmark[row["benchmark"]].append(row)
+        self.varying: dict[str, list[str]] = {}
+        self.fixed: dict[str, list[str]] = {}
+        for benchmark, rows in self.by_benchmark.items():
+            values = {name: {row[name] for row in rows} for name in parameters}
+            self.varying[benchmark] = [name for name in parameters if len(values[name]) > 1]
+            self.fixed[benchmark] = [
+                name for name in parameters if len(values[name]) == 1 and None not in values[name]
+            ]
+        self.is_timed = any(row["sim_ms"] is not None for row in self.rows)
+
+    @property
+    def title(self) -> str:
+        gpus = ", ".join(sorted({row["gpu"] for row in self.rows}))
+        return f"{self.config.get('name') or 'Sweep'} on {gpus}"
+
+    def label(self, row: Row) -> str:
+        """The settings that tell a point from the others of its benchmark."""
+        varying, fixed = self.varying[row["benchmark"]], self.fixed[row["benchmark"]]
+        return wording.settings(row, varying or fixed[:_MAX_NAMED_PARAMETERS])
+
+
+def is_ok(row: Row) -> bool:
+    return row["status"] == Status.OK
