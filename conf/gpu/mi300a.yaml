@@ -1,0 +1,14 @@
+# AMD Instinct MI300A: the MI300X's compute dies, fewer of them, on a smaller power budget.
+base: mi300x
+name: mi300a
+
+xcds: 6  # paper
+hbm_bytes: 137438953472  # paper
+
+fabric_read_gbps: 720  # fitted
+infinity_cache_miss_ns: 165  # fitted
+first_launch_us: 510  # fitted
+
+power_valu: 0.15  # fitted
+power_headroom: 0.055  # fitted
+power_response_ms: 0.05  # fitted

@@ -1,0 +1,77 @@
+# AMD Instinct MI300X. engine/gpu.py gives each parameter's unit, meaning and bounds.
+# Sources: "paper" is AMD's CDNA 3 white paper, "ISA" its MI300 ISA guide, "LLVM" the AMDGPU
+# back end, "profiler" the rocprofiler-compute manual; "fitted" is to the shipped measurements.
+name: mi300x
+arch: gfx942
+calibrated: true
+
+clock_mhz: 2100  # paper
+xcds: 8  # paper
+cus_per_xcd: 38  # paper
+waves_per_simd: 8  # profiler
+vgprs_per_simd: 512  # ISA
+sgprs_per_simd: 800  # LLVM
+barriers_per_cu: 16  # gem5
+
+branch_cycles: 20  # fitted
+refetch_cycles: 32  # fitted
+sgpr_write_cycles: 16  # fitted
+transcendental_cycles: 16  # LLVM
+integer_multiply_cycles: 4  # LLVM
+barrier_cycles: 16  # fitted
+
+lds_bytes: 65536  # paper
+lds_granule_bytes: 512  # LLVM
+lds_banks: 32  # profiler
+lds_latency_cycles: 52  # fitted
+lds_issue_cycles: 1  # fitted
+
+scalar_cache_bytes: 16384  # mt4g
+scalar_cache_ways: 16  # fitted
+scalar_latency_cycles: 46  # fitted
+scalar_miss_cycles: 117  # fitted
+
+l1_bytes: 32768  # paper
+l1_ways: 64  # profiler
+l1_latency_cycles: 104  # fitted
+l1_bytes_per_cycle: 62  # fitted
+l1_lookup_cycles: 1  # fitted
+l1_fill_bytes_per_cycle: 64  # fitted
+l1_outstanding_misses: 256  # fitted
+l1_miss_cycles: 110  # fitted
+
+l2_bytes: 4194304  # paper
+l2_ways: 16  # paper
+l2_channels: 16  # paper
+l2_read_bytes_per_cycle: 100  # fitted
+l2_write_bytes_per_cycle: 64  # paper
+
+fabric_read_gbps: 600  # fitted
+fabric_write_gbps: 600  # fitted
+memory_channels: 128  # paper
+infinity_cache_bytes: 268435456  # paper
+infinity_cache_ways: 16  # paper
+infinity_cache_gbps: 6000  # fitted
+l2_miss_ns: 114  # fitted
+hbm_bytes: 206158430208  # paper
+hbm_gbps: 4100  # fitted
+infinity_cache_miss_ns: 135  # fitted
+atomic_line_ns: 9.47  # fitted
+atomic_channel_ns: 4.0  # fitted
+
+dispatch_workgroup_cycles: 8  # fitted
+dispatch_wave_cycles: 2  # fitted
+dispatch_latency_cycles: 200  # fitted
+launch_us: 1.0  # fitted
+launch_interval_us: 2.48  # fitted
+event_us: 2.0  # fitted
+event_floor_us: 5.75  # fitted
+synchronize_us: 22  # fitted
+first_launch_us: 510  # fitted on the MI300A
+
+power_valu: 0.1  # fitted
+power_matrix: 0.5  # assumed: no shipped measurement uses the matrix cores
+power_lds: 0.2  # fitted
+power_l1: 0.0  # fitted
+power_headroom: 0.15  # fitted
+power_response_ms: 20  # fitted

@@ -1,0 +1,20 @@
+# AMD Instinct MI355X. No measurement backs its timing: latencies and launch costs are the
+# MI300X's. "paper" is AMD's CDNA 4 white paper.
+base: mi300x
+name: mi355x
+arch: gfx950
+calibrated: false
+
+clock_mhz: 2400  # paper
+cus_per_xcd: 32  # paper
+transcendental_cycles: 8  # paper
+lds_bytes: 163840  # paper
+lds_granule_bytes: 1280  # LLVM
+lds_banks: 64  # paper
+hbm_bytes: 309237645312  # paper
+
+# The MI300X's fitted figures, times the ratio of peak HBM bandwidths (8.0 / 5.3).
+fabric_read_gbps: 900
+fabric_write_gbps: 900
+infinity_cache_gbps: 9000
+hbm_gbps: 6200
