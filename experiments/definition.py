@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from experiments.errors import InvalidPoint, suggestion
+from experiments.errors import BenchmarkError, InvalidPoint, suggestion
 from experiments.parameter import Parameter, Point, Value
 
 if TYPE_CHECKING:
@@ -50,6 +50,13 @@ class Benchmark:
     name: str = ""
     description: str = ""
     sources: tuple[Path, ...] = ()
+
+    def __post_init__(self) -> None:
+        for name, parameter in self.parameters.items():
+            if name == "gpu" or not name.isidentifier():
+                raise BenchmarkError(f"'{name}' cannot name a parameter")
+            if not isinstance(parameter, Parameter):
+                raise BenchmarkError(f"'{name}' must be a Parameter, not {parameter!r}")
 
     def resolve(self, params: Mapping[str, Any], gpu: GpuConfig) -> dict[str, Any]:
         """Every parameter's value, with defaults filled in and types normalised."""

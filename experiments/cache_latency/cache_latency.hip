@@ -3,6 +3,7 @@
 
 template <typename Counter>
 __device__ unsigned follow(const unsigned* __restrict__ chain, unsigned index, Counter steps) {
+  __builtin_assume(steps > 0);  // otherwise the wait for the `chain` argument lands in the loop
   for (Counter step = 0; step < steps; ++step) index = chain[index];
   return index;
 }

@@ -16,7 +16,8 @@ __device__ float tiled_dot(Left left, const float* right, int row, int column, i
     left_tile[y][x] = row < n && left_k < n ? left(row, left_k) : 0.0f;
     right_tile[y][x] = right_k < n && column < n ? right[right_k * n + column] : 0.0f;
     __syncthreads();
-    for (int k = 0; k < TILE; ++k) sum += left_tile[y][k] * right_tile[k][x];
+    // Without fmaf the compiler splits most steps into a packed multiply and two adds.
+    for (int k = 0; k < TILE; ++k) sum = fmaf(left_tile[y][k], right_tile[k][x], sum);
     __syncthreads();
   }
   return sum;
