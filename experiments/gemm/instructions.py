@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from engine import GpuConfig
 from experiments.gemm.problem import TYPE_BITS
 
 ARCHITECTURES = ("gfx942", "gfx950")
@@ -34,12 +35,6 @@ class MatrixInstruction:
     def takes_scales(self) -> bool:
         return self.types == SMALL_TYPES
 
-    def flops_per_cycle(self, type_a: str, type_b: str, arch: str) -> float:
-        """The peak rate of one SIMD."""
-        has_bytes = 8 in (TYPE_BITS[type_a], TYPE_BITS[type_b])
-        half_rate = (self.takes_scales and has_bytes) or (type_a, arch) == ("double", "gfx950")
-        return 2 * self.size**2 * self.depth / (self.cycles * (2 if half_rate else 1))
-
 
 # The first that fits the types is the default.
 INSTRUCTIONS = (
@@ -68,3 +63,13 @@ def instructions_for(type_a: str, type_b: str, scaled: bool = False) -> list[Mat
         for instruction in INSTRUCTIONS
         if {type_a, type_b} <= set(instruction.types) and (instruction.takes_scales or not scaled)
     ]
+
+
+def peak_tflops(instruction: MatrixInstruction, type_a: str, type_b: str, gpu: GpuConfig) -> float:
+    """The rate if every SIMD ran nothing but this instruction, at the peak clock."""
+    has_bytes = 8 in (TYPE_BITS[type_a], TYPE_BITS[type_b])
+    is_slow_double = type_a == "double" and gpu.arch == "gfx950"
+    is_half_rate = (instruction.takes_scales and has_bytes) or is_slow_double
+    cycles = instruction.cycles * (2 if is_half_rate else 1)
+    flops_per_cycle = 2 * instruction.size**2 * instruction.depth / cycles
+    return flops_per_cycle * SIMDS_PER_CU * gpu.compute_units * gpu.clock_mhz / 1e6

@@ -40,15 +40,15 @@ class Shape(Parameter):
         return name.sub("{}", self.form).format(*numbers)
 
 
+@cache
 def extents(shape: str) -> tuple[int, ...]:
     """The numbers of a Shape's value; none for "None"."""
     return tuple(int(number) for number in re.findall(r"\d+", shape))
 
 
-def option(default: Value, meaning: str, **limits: Any) -> Any:
-    """A dataclass field that is an option. It becomes a Shape if a `form` is given."""
-    parameter = (Shape if "form" in limits else Parameter)(default, meaning, **limits)
-    return dataclasses.field(metadata={"parameter": parameter})
+def option(default: Value, meaning: str, kind: type[Parameter] = Parameter, **limits: Any) -> Any:
+    """A dataclass field that is an option."""
+    return dataclasses.field(metadata={"parameter": kind(default, meaning, **limits)})
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,10 @@
 """What is to be computed: types, layouts, sizes and data."""
 
+import re
 from dataclasses import dataclass
 
-from experiments.gemm.options import NONE, Options, extents, option
-from experiments.parameter import Point
+from experiments.gemm.options import NONE, Options, Shape, extents, option
+from experiments.parameter import Parameter, Point
 
 TYPE_BITS = {
     "double": 64,
@@ -36,6 +37,18 @@ _SCALE_LAYOUTS = ("packed", "padded")
 _LARGEST_SIZE = 2**30
 
 
+class InitMode(Parameter):
+    """One of INIT_MODES. The last may be written NormalFromFloat(mean, deviation)."""
+
+    def parse(self, value: object) -> str:
+        normal = re.fullmatch(r"NormalFromFloat\((.*),(.*)\)", str(value).strip(), re.IGNORECASE)
+        if normal is None:
+            return super().parse(value)
+        mean = Parameter(0.0, low=-1e9, high=1e9).parse(normal[1])
+        deviation = Parameter(1.0, low=0, high=1e9).parse(normal[2])
+        return f"NormalFromFloat({mean},{deviation})"
+
+
 def _accumulator_type(point: Point) -> str:
     return "double" if point.type_A == "double" else "float"
 
@@ -63,10 +76,10 @@ class ProblemType(Options):
         "how the host pre-swizzles the scales",
         choices=(NONE, "PreSwizzleScale", "PreSwizzleScaleGFX950"),
     )
-    sts: str = option(NONE, "swizzle tiles of A's and B's scales", form="MxK/NxL")
+    sts: str = option(NONE, "swizzle tiles of A's and B's scales", Shape, form="MxK/NxL")
     pretileScale: bool = option(False, "store the scales swizzle tile by swizzle tile")
-    pretileA: str = option(NONE, "store A tile by tile", form="MxK")
-    pretileB: str = option(NONE, "store B tile by tile", form="KxN")
+    pretileA: str = option(NONE, "store A tile by tile", Shape, form="MxK")
+    pretileB: str = option(NONE, "store B tile by tile", Shape, form="KxN")
 
     @property
     def problem_type(self) -> "ProblemType":
@@ -117,9 +130,9 @@ class Problem(ProblemType):
     scaleLayout_B: str = option("packed", "rows of B's scale buffer", choices=_SCALE_LAYOUTS)
     scaleValue_A: float = option(1.0, "A's SingleScale", low=2.0**-127, high=2.0**127)
     scaleValue_B: float = option(1.0, "B's SingleScale", low=2.0**-127, high=2.0**127)
-    initMode_A: str = option("Bounded", "values of A", choices=INIT_MODES)
-    initMode_B: str = option("Bounded", "values of B", choices=INIT_MODES)
-    initMode_C: str = option("Bounded", "values of C", choices=INIT_MODES)
+    initMode_A: str = option("Bounded", "values of A", InitMode, choices=INIT_MODES)
+    initMode_B: str = option("Bounded", "values of B", InitMode, choices=INIT_MODES)
+    initMode_C: str = option("Bounded", "values of C", InitMode, choices=INIT_MODES)
     seed: int = option(31415, "seed of the values", low=0)
 
     @property

@@ -9,7 +9,7 @@ from experiments.gemm.instructions import (
     MatrixInstruction,
     instructions_for,
 )
-from experiments.gemm.options import NONE, extents, option
+from experiments.gemm.options import NONE, Shape, extents, option
 from experiments.gemm.problem import ProblemType
 from experiments.parameter import Point
 
@@ -37,12 +37,12 @@ class Solution(ProblemType):
     """A kernel's options. `rules.check_solution` says whether they go together."""
 
     arch: str = option("gfx942", "architecture to compile for", choices=ARCHITECTURES)
-    wgts: str = option("64x64x64", "workgroup tile", form="MxNxK")
-    wgs: str = option("128x2", "workgroup size: X/64 waves along M, Y along N", form="XxY")
+    wgts: str = option("64x64x64", "workgroup tile", Shape, form="MxNxK")
+    wgs: str = option("128x2", "workgroup size: X/64 waves along M, Y along N", Shape, form="XxY")
     mi: str = option(
         "32x32x2x1",
         "matrix instruction",
-        form="MxNxKxB",
+        Shape, form="MxNxKxB",
         last_defaults_to_one=True,
         derive=_default_instruction,
     )
@@ -51,8 +51,8 @@ class Solution(ProblemType):
     loadScale_A: str = option(TO_VGPR, "path of A's scales", choices=LOAD_PATHS)
     loadScale_B: str = option(TO_VGPR, "path of B's scales", choices=LOAD_PATHS)
     store: str = option(STORE_PATHS[0], "path of D", choices=STORE_PATHS)
-    padLDS_A: str = option("0,0", "bytes of padding after each run of A", form="RUN,PAD", low=0)
-    padLDS_B: str = option("0,0", "bytes of padding after each run of B", form="RUN,PAD", low=0)
+    padLDS_A: str = option("0,0", "bytes of padding after each run of A", Shape, form="RUN,PAD", low=0)
+    padLDS_B: str = option("0,0", "bytes of padding after each run of B", Shape, form="RUN,PAD", low=0)
     ldsBankSwizzle: str = option(NONE, "XOR swizzle of A and B in LDS", choices=(NONE, "Swizzle"))
     swizzleScale: bool = option(False, "load scales four at a time and pass them between lanes")
     prefetch: bool = option(False, "load later K steps while one is multiplied")

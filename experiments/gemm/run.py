@@ -1,0 +1,151 @@
+"""Validating and timing a kernel."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import psutil
+
+import engine
+from experiments.errors import InvalidPoint
+from experiments.gemm import rules
+from experiments.gemm.buffers import GemmBuffers
+from experiments.gemm.inputs import Inputs, make_inputs
+from experiments.gemm.instructions import peak_tflops
+from experiments.gemm.kernel import GemmKernel
+from experiments.gemm.options import Options, option
+from experiments.gemm.problem import Problem
+
+# A sampled timing is paired with a functional validation if the problem is within both limits.
+_CHEAP_FLOPS = 2**32
+_CHEAP_HOST_BYTES = 2**28
+# The device's copy, the host's, and working copies in single and double precision.
+_HOST_BYTES_PER_ELEMENT = 24
+
+
+@dataclass(frozen=True)
+class Protocol(Options):
+    """How a kernel is timed."""
+
+    num_warmup: int = option(3, "untimed launches", low=0, high=1000)
+    num_outer: int = option(5, "timed windows", low=1, high=1000)
+    num_inner: int = option(2, "launches in a window", low=1, high=1000)
+    rotating_buff_size: int = option(
+        32_000_000, "launches take turns on copies of the matrices that fill these bytes", low=0
+    )
+    noCheck: bool = option(False, "skip the validation")
+
+    @property
+    def launches(self) -> int:
+        return self.num_warmup + self.num_outer * self.num_inner
+
+
+@dataclass(frozen=True)
+class Measurement:
+    time_ms: float
+    """The mean of the timed launches."""
+    tflops: float
+    share_of_peak: float
+    verified: bool | None
+    """True, or None if the result was not validated. A wrong one raises WrongResult."""
+    sampled: bool
+    counters: dict[str, Any]
+    """The engine's, over all timed launches."""
+
+
+def validate(kernel: GemmKernel, problem: Problem, gpu: engine.GpuConfig) -> None:
+    """Run the kernel once, untimed. Raises WrongResult."""
+    _check_rules(kernel, problem, gpu)
+    device = engine.Device(gpu, fidelity="functional")
+    run_protocol(device, kernel, problem, Protocol.from_options({}))
+
+
+def benchmark(
+    kernel: GemmKernel,
+    problem: Problem,
+    gpu: engine.GpuConfig,
+    protocol: Protocol,
+    fidelity: str = "auto",
+) -> Measurement:
+    """Time the kernel at fidelity auto, sampled or full."""
+    _check_rules(kernel, problem, gpu)
+    device = engine.Device(gpu, fidelity="sampled" if fidelity == "auto" else fidelity)
+    time_ms, verified = run_protocol(device, kernel, problem, protocol)
+    tflops = problem.flops / (time_ms * 1e9)
+    peak = peak_tflops(kernel.solution.instruction, problem.type_A, problem.type_B, gpu)
+    counters = dict(device.counters)
+    return Measurement(time_ms, tflops, tflops / peak, verified, device.sampled, counters)
+
+
+def run_protocol(
+    device: engine.Device, kernel: GemmKernel, problem: Problem, protocol: Protocol
+) -> tuple[float, bool | None]:
+    """The mean milliseconds of a launch, and whether the result was validated.
+
+    No data steer the kernel, so a sampled device times it on blank buffers.
+    """
+    may_sample = device.fidelity == "sampled"
+    validates = not protocol.noCheck and (is_cheap_to_validate(problem) or not may_sample)
+    if validates and may_sample:
+        validate(kernel, problem, device.config)
+    inputs = _checked_inputs(problem, device.config) if validates and not may_sample else None
+
+    solution, loaded = kernel.solution, kernel.load(device)
+    if device.fidelity == "functional":
+        time_ms, copies = 0.0, [GemmBuffers(device, solution, problem, inputs)]
+        copies[0].launch(loaded)
+    else:
+        copy_bytes = rules.device_bytes(solution, problem, device.config)
+        count = min(math.ceil(protocol.rotating_buff_size / copy_bytes), protocol.launches)
+        copies = [GemmBuffers(device, solution, problem, inputs) for _ in range(max(count, 1))]
+        time_ms = _mean_time(device, loaded, copies, protocol)
+    if inputs is not None:
+        copies[0].check()
+    return time_ms, validates or None
+
+
+def host_bytes_to_validate(problem: Problem) -> int:
+    elements = (problem.M + problem.N) * problem.K + problem.M * problem.N
+    return _HOST_BYTES_PER_ELEMENT * problem.batch * elements
+
+
+def is_cheap_to_validate(problem: Problem) -> bool:
+    return problem.flops <= _CHEAP_FLOPS and host_bytes_to_validate(problem) <= _CHEAP_HOST_BYTES
+
+
+def _check_rules(kernel: GemmKernel, problem: Problem, gpu: engine.GpuConfig) -> None:
+    rules.check_problem(problem)
+    rules.check_fit(kernel.solution, problem, gpu)
+
+
+def _checked_inputs(problem: Problem, gpu: engine.GpuConfig) -> Inputs:
+    needed, present = host_bytes_to_validate(problem), psutil.virtual_memory().total
+    if needed > present:
+        raise InvalidPoint(
+            f"{problem.spell('M', 'N', 'K', 'batch')}: validating takes about {needed / 1e9:.0f} GB "
+            f"of memory, and this machine has {present / 1e9:.0f}; a sampled timing needs far less"
+        )
+    return make_inputs(problem, gpu.arch)
+
+
+def _mean_time(
+    device: engine.Device, kernel: engine.Kernel, copies: list[GemmBuffers], protocol: Protocol
+) -> float:
+    turns = itertools.cycle(copies)
+
+    def launch(_: int) -> None:
+        next(turns).launch(kernel)
+
+    def timed_window(_: int) -> float:
+        with device.window() as window:
+            device.repeat(protocol.num_inner, launch)
+        return window.time_ms
+
+    device.repeat(protocol.num_warmup, launch)
+    device.synchronize()
+    device.reset_counters()
+    total_ms = device.repeat(protocol.num_outer, timed_window)
+    return total_ms / (protocol.num_outer * protocol.num_inner)
