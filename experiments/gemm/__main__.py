@@ -20,7 +20,7 @@ from experiments.gemm.run import Protocol
 from experiments.gemm.solution import Solution
 
 # The first that matches counts.
-_EXIT_STATUS = {
+_EXIT_STATUS: dict[type[Exception], int] = {
     Unsupported: 3,
     WrongResult: 2,
     KernelFault: 2,

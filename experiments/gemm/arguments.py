@@ -12,7 +12,7 @@ from experiments.gemm.problem import SIDES
 from experiments.gemm.solution import STORE_PATHS, TO_LDS, TO_VGPR, VIA_VGPR, Solution
 from experiments.parameter import Parameter
 
-_GPU_OF_ARCH = {"gfx942": "mi300x", "gfx950": "mi355x"}
+GPU_OF_ARCH = {"gfx942": "mi300x", "gfx950": "mi355x"}
 _PREFIX = "option:"
 _ALIASES = {"M": ["-M"], "N": ["-N"], "K": ["-K"], "batch": ["--batch_count"]}
 # Options that can be given a number at a time.
@@ -26,7 +26,13 @@ _PATH_SHORTCUTS = {
     "load": {"lds": VIA_VGPR, "d2lds": TO_LDS},
     "loadScale": {"mxlds": VIA_VGPR, "mxd2lds": TO_LDS},
 }
-_NOT_IMPLEMENTED = ("prefetchScale", "prefetchMixMemOps", "matchMemoryAccess", "unroll_x", "unroll_y")
+_NOT_IMPLEMENTED = (
+    "prefetchScale",
+    "prefetchMixMemOps",
+    "matchMemoryAccess",
+    "unroll_x",
+    "unroll_y",
+)
 
 
 def add_options(parser: argparse.ArgumentParser, *option_sets: type[Options]) -> None:
@@ -55,7 +61,9 @@ def add_device_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--yaml", type=Path, metavar="FILE", help="save the results")
 
 
-def given_options(arguments: argparse.Namespace, base: dict[str, Any] | None = None) -> dict[str, Any]:
+def given_options(
+    arguments: argparse.Namespace, base: dict[str, Any] | None = None
+) -> dict[str, Any]:
     """The options that were typed, under their main names, on top of those in `base`."""
     typed = {
         name.removeprefix(_PREFIX): value
@@ -79,9 +87,9 @@ def chosen_gpu(arguments: argparse.Namespace, default_arch: str = "gfx942") -> e
     if gpu and arguments.arch and gpu.arch != arch:
         raise InvalidPoint(f"--gpu {arguments.gpu} is {gpu.arch}, not --arch {arch}")
     arch = gpu.arch if gpu else arch
-    if arch not in _GPU_OF_ARCH:
-        raise Unsupported(f"arch={arch}: kernels are generated for {' and '.join(_GPU_OF_ARCH)}")
-    return gpu or engine.load_gpu(_GPU_OF_ARCH[arch])
+    if arch not in GPU_OF_ARCH:
+        raise Unsupported(f"arch={arch}: kernels are generated for {' and '.join(GPU_OF_ARCH)}")
+    return gpu or engine.load_gpu(GPU_OF_ARCH[arch])
 
 
 def _add(group: Any, name: str, **settings: Any) -> None:
@@ -96,7 +104,9 @@ def _add_option(group: Any, name: str, parameter: Parameter) -> None:
     if parameter.type is bool:
         _add(group, name, help=text, nargs="?", const=True, metavar="true|false")
     else:
-        _add(group, name, help=text, metavar=parameter.form if isinstance(parameter, Shape) else "X")
+        _add(
+            group, name, help=text, metavar=parameter.form if isinstance(parameter, Shape) else "X"
+        )
 
 
 def _add_shortcuts(group: Any) -> None:

@@ -97,7 +97,9 @@ class GemmBuffers:
     def _fill(self, inputs: Inputs) -> None:
         for side, operand in zip(SIDES, (inputs.a, inputs.b), strict=True):
             is_k_major = self._problem.is_k_major(side)
-            self._write_poisoned(side, operand.codes if is_k_major else operand.codes.swapaxes(1, 2))
+            self._write_poisoned(
+                side, operand.codes if is_k_major else operand.codes.swapaxes(1, 2)
+            )
             if operand.scales is not None:
                 scales = self.matrices[f"Scales{side}"]
                 scales.buffer.write(scales.layout.arrange(operand.scales, padding=0))

@@ -36,7 +36,9 @@ def read_options(path: Path) -> dict[str, Any]:
     return options
 
 
-def save_kernel(kernel: GemmKernel, assembly_path: Path | None, code_path: Path | None) -> list[Path]:
+def save_kernel(
+    kernel: GemmKernel, assembly_path: Path | None, code_path: Path | None
+) -> list[Path]:
     """Write source, assembly, code object and solution. Paths not given follow from the others."""
     named = [path for path in (code_path, assembly_path) if path]
     first = named[0] if named else Path(f"{kernel.name}.co")

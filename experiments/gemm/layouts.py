@@ -125,7 +125,9 @@ def preswizzle_bit_targets(kind: ProblemType, side: str, mfma_depth: int) -> tup
     else:
         order = (5, 2, 1, 3, 4, 0) if blocks == 4 else (1, 2, 0, 3, 4, 5)
     bits = [
-        (digit, bit) for digit, size in enumerate(digit_sizes) for bit in range(size.bit_length() - 1)
+        (digit, bit)
+        for digit, size in enumerate(digit_sizes)
+        for bit in range(size.bit_length() - 1)
     ]
     moved = sorted(bits, key=lambda entry: order.index(entry[0]))
     return tuple(moved.index(entry) for entry in bits)

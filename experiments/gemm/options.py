@@ -56,8 +56,9 @@ class Options:
     """A set of options. Every value is a plain number, text or truth value."""
 
     @classmethod
+    @cache
     def parameters(cls) -> Mapping[str, Parameter]:
-        return _parameters_of(cls)
+        return {field.name: field.metadata["parameter"] for field in dataclasses.fields(cls)}
 
     @classmethod
     def from_options(cls, options: Mapping[str, Any]) -> Self:
@@ -94,8 +95,3 @@ class Options:
     def spell(self, *names: str) -> str:
         """The options with their values, for a message."""
         return ", ".join(f"{name}={getattr(self, name)}" for name in names)
-
-
-@cache
-def _parameters_of(options: type[Options]) -> dict[str, Parameter]:
-    return {field.name: field.metadata["parameter"] for field in dataclasses.fields(options)}

@@ -30,7 +30,7 @@ def check_result(problem: Problem, inputs: Inputs, d: np.ndarray) -> None:
                 f"D[{row}, {columns.start + column}] of batch {batches.start + batch} is "
                 f"{float(actual[at]):.9g}, expected {expected[at]:.9g} ± {slack[at]:.2g}"
             )
-        wrong_count += np.count_nonzero(wrong)
+        wrong_count += int(wrong.sum())
     if wrong_count:
         raise WrongResult(f"{first_wrong} ({wrong_count} of {d.size} elements are wrong)")
 

@@ -125,7 +125,7 @@ def _checked_inputs(problem: Problem, gpu: engine.GpuConfig) -> Inputs:
     needed, present = host_bytes_to_validate(problem), psutil.virtual_memory().total
     if needed > present:
         raise InvalidPoint(
-            f"{problem.spell('M', 'N', 'K', 'batch')}: validating takes about {needed / 1e9:.0f} GB "
+            f"{problem.spell('M', 'N', 'K', 'batch')}: validating takes {needed / 1e9:.0f} GB "
             f"of memory, and this machine has {present / 1e9:.0f}; a sampled timing needs far less"
         )
     return make_inputs(problem, gpu.arch)

@@ -42,7 +42,8 @@ class Solution(ProblemType):
     mi: str = option(
         "32x32x2x1",
         "matrix instruction",
-        Shape, form="MxNxKxB",
+        Shape,
+        form="MxNxKxB",
         last_defaults_to_one=True,
         derive=_default_instruction,
     )
@@ -51,8 +52,12 @@ class Solution(ProblemType):
     loadScale_A: str = option(TO_VGPR, "path of A's scales", choices=LOAD_PATHS)
     loadScale_B: str = option(TO_VGPR, "path of B's scales", choices=LOAD_PATHS)
     store: str = option(STORE_PATHS[0], "path of D", choices=STORE_PATHS)
-    padLDS_A: str = option("0,0", "bytes of padding after each run of A", Shape, form="RUN,PAD", low=0)
-    padLDS_B: str = option("0,0", "bytes of padding after each run of B", Shape, form="RUN,PAD", low=0)
+    padLDS_A: str = option(
+        "0,0", "bytes of padding after each run of A", Shape, form="RUN,PAD", low=0
+    )
+    padLDS_B: str = option(
+        "0,0", "bytes of padding after each run of B", Shape, form="RUN,PAD", low=0
+    )
     ldsBankSwizzle: str = option(NONE, "XOR swizzle of A and B in LDS", choices=(NONE, "Swizzle"))
     swizzleScale: bool = option(False, "load scales four at a time and pass them between lanes")
     prefetch: bool = option(False, "load later K steps while one is multiplied")
