@@ -17,6 +17,10 @@ class SweepError(Exception):
     """A sweep could not go on. What it had finished is stored."""
 
 
+class PoolError(SweepError):
+    """Ray, or every one of its actors, failed to start."""
+
+
 def unknown_name(kind: str, name: object, valid: Iterable[str]) -> BadInput:
     """The error for a misspelt name, which offers the nearest valid one."""
     names = sorted(valid)

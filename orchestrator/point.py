@@ -35,6 +35,10 @@ class Point:
     file: str | None = None
     """The .py file of a user's benchmark."""
 
+    def __str__(self) -> str:
+        values = (f"{name}={value}" for name, value in (self.params | self.gpu_axes).items())
+        return " ".join([self.benchmark, *values])
+
 
 @dataclass(frozen=True, slots=True)
 class Result:

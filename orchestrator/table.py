@@ -32,6 +32,7 @@ RESULT_COLUMNS = {
     "excluded_reason": pa.string(),
     "instructions": pa.int64(),
     "wall_s": pa.float64(),
+    "fingerprint": pa.string(),
 }
 
 Row = dict[str, Any]
@@ -79,22 +80,33 @@ def build_results(
     metadata: Mapping[str, Any] | None = None,
 ) -> Results:
     """Types the columns of `rows`. A key that a row lacks becomes null."""
+    names = [*IDENTITY_COLUMNS, *parameters, *RESULT_COLUMNS, *counters]
+    columns = {name: [row.get(name) for row in rows] for name in names}
+    return results_from_columns(columns, parameters, counters, metadata)
+
+
+def results_from_columns(
+    columns: Mapping[str, list[Any]],
+    parameters: Sequence[str],
+    counters: Sequence[str],
+    metadata: Mapping[str, Any] | None,
+) -> Results:
     types = IDENTITY_COLUMNS | dict.fromkeys(parameters) | RESULT_COLUMNS | dict.fromkeys(counters)
-    columns = {name: _column([row.get(name) for row in rows], types[name]) for name in types}
+    arrays = {name: _column(columns[name], types[name]) for name in types}
     layout = {
         "format_version": FORMAT_VERSION,
         "parameters": list(parameters),
         "counters": list(counters),
     }
-    return Results(pa.table(columns), {**(metadata or {}), **layout})
+    return Results(pa.table(arrays), {**(metadata or {}), **layout})
 
 
 def _column(values: list[Any], column_type: pa.DataType | None) -> pa.Array:
-    kinds = set(map(type, values)) - {type(None)}
-    if column_type is None and len(kinds) > 1 and kinds & {str, bool}:
-        # Two benchmarks use one name for a number and for a word.
-        values = [None if value is None else str(value) for value in values]
-    return pa.array(values, column_type)
+    try:
+        return pa.array(values, column_type)
+    except (pa.ArrowException, OverflowError):
+        # Two benchmarks use one name for a number and for a word, or a number exceeds 64 bits.
+        return pa.array([None if value is None else str(value) for value in values])
 
 
 def read_results(path: str | Path) -> Results:

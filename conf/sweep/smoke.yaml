@@ -5,6 +5,7 @@ grid:
   num_blocks: [1, 32]
   threads_per_block: [256]
   fmas_per_thread: [4096, 65536]
+  warmup_launches: [0]
   array_bytes: [4KiB, 256KiB]
 gate:
   mean_error: 0.15

@@ -1,0 +1,249 @@
+"""A sweep's settings, validated before anything starts."""
+
+import dataclasses
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import engine
+import experiments
+from orchestrator.compose import Composed, as_list, compose_config, known_keys
+from orchestrator.errors import BadInput, unknown_name
+from orchestrator.point import GPU_PREFIX, Value
+from orchestrator.tracking.uri import without_password
+
+GRID_PREFIX = "grid."
+MAX_SECONDS = 10**8
+MAX_WORKERS = 100_000
+
+_SECONDS = experiments.Parameter(1.0, low=0.001, high=MAX_SECONDS)
+_FRACTION = experiments.Parameter(1.0, low=0)
+_TEXT = experiments.Parameter("")
+_SWITCH = experiments.Parameter(False)
+_KINDS = {
+    "measured_rows": _SWITCH,
+    "allow_invalid": _SWITCH,
+    "fidelity": experiments.Parameter("auto", choices=experiments.FIDELITIES),
+    "timeout_s": _SECONDS,
+    "budget_s": experiments.Parameter(1.0, low=0, high=MAX_SECONDS),
+    "workers": experiments.Parameter(1, low=1, high=MAX_WORKERS),
+    "gate.mean_error": _FRACTION,
+    "gate.weighted_error": _FRACTION,
+    "gate.worst_error": _FRACTION,
+    "mlflow.max_point_runs": experiments.Parameter(0, low=0),
+}
+_REQUIRED = ("name", "fidelity", "mlflow.experiment", "mlflow.max_point_runs")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """conf/config.yaml explains the fields."""
+
+    name: str
+    gpu: engine.GpuConfig
+    gpu_axes: dict[str, list[Value]]
+    """By column name, such as `gpu.l2_bytes`."""
+    benchmarks: dict[str, experiments.Benchmark]
+    """Those that the grid and the cases name."""
+    benchmark_files: dict[str, str]
+    """The .py file of each of those that is a user's."""
+    selected: list[str]
+    """The grid's `benchmark` axis."""
+    axes: dict[str, list[Any]]
+    cases: list[dict[str, Any]]
+    measured_rows: bool
+    allow_invalid: bool
+    fidelity: str
+    timeout_s: float | None
+    budget_s: float | None
+    workers: int | None
+    output_dir: Path | None
+    ground_truth: str | None
+    ray_address: str | None
+    tracking_uri: str | None
+    experiment: str
+    max_point_runs: int
+    resolved: dict[str, Any]
+    """All of it as plain nested data, which is a sweep file for the same sweep."""
+
+    @property
+    def user_benchmarks(self) -> list[experiments.Benchmark]:
+        return [self.benchmarks[name] for name in self.benchmark_files]
+
+
+def load_settings(overrides: Sequence[str], config_dirs: Sequence[Path] = ()) -> Settings:
+    """Raises BadInput with the cause and, for a misspelling, the nearest valid name."""
+    try:
+        return _validate(compose_config(overrides, config_dirs))
+    except (engine.ConfigError, experiments.BenchmarkError) as error:
+        raise BadInput(str(error)) from error
+
+
+def _validate(composed: Composed) -> Settings:
+    values = composed.values
+    options = _parse_options(values)
+    gpu, gpu_axes = _parse_gpu(composed)
+    if not gpu.timed and options["fidelity"] != "functional":
+        raise BadInput(f"{gpu.name} has no timing model. Add fidelity=functional.")
+    axes = {
+        key.removeprefix(GRID_PREFIX): _axis(key, value)
+        for key, value in values.items()
+        if key.startswith(GRID_PREFIX) and not key.startswith("grid.gpu.") and value is not None
+    }
+    catalogue = _Catalogue()
+    selected = [catalogue.add(name) for name in axes.pop("benchmark", [])]
+    cases = [_parse_case(case, catalogue) for case in as_list(values.get("cases"))]
+    if not (catalogue.benchmarks or options["measured_rows"]):
+        raise BadInput(
+            "nothing to run. Name a sweep, as in +sweep=smoke, or a benchmark, as in "
+            "grid.benchmark=fp32_throughput. `python -m orchestrator list` shows both."
+        )
+    axes = _without_stranded_axes(axes, composed, catalogue.benchmarks.values())
+
+    named = [catalogue.files.get(name, name) for name in selected]
+    uri = options["mlflow.tracking_uri"]
+    resolved = _nest(options | {"mlflow.tracking_uri": uri and without_password(uri)})
+    resolved["gpu"] = gpu.to_dict()
+    resolved["grid"] = ({"benchmark": named} if named else {}) | axes | gpu_axes
+    resolved["cases"] = as_list(values.get("cases"))
+    return Settings(
+        name=options["name"],
+        gpu=gpu,
+        gpu_axes=gpu_axes,
+        benchmarks=catalogue.benchmarks,
+        benchmark_files=catalogue.files,
+        selected=list(dict.fromkeys(selected)),
+        axes=axes,
+        cases=cases,
+        measured_rows=bool(options["measured_rows"]),
+        allow_invalid=bool(options["allow_invalid"]),
+        fidelity=options["fidelity"],
+        timeout_s=options["timeout_s"],
+        budget_s=options["budget_s"],
+        workers=options["workers"],
+        output_dir=Path(options["output_dir"]).expanduser() if options["output_dir"] else None,
+        ground_truth=options["ground_truth"],
+        ray_address=options["ray.address"],
+        tracking_uri=uri,
+        experiment=options["mlflow.experiment"],
+        max_point_runs=options["mlflow.max_point_runs"],
+        resolved=resolved,
+    )
+
+
+class _Catalogue:
+    """The benchmarks that a sweep names."""
+
+    def __init__(self) -> None:
+        self.benchmarks: dict[str, experiments.Benchmark] = {}
+        self.files: dict[str, str] = {}
+
+    def add(self, name_or_path: object) -> str:
+        text = str(name_or_path).strip()
+        benchmark = experiments.find_benchmark(text)
+        name = benchmark.name
+        if self.benchmarks.setdefault(name, benchmark) is not benchmark:
+            raise BadInput(f"two different benchmarks are named '{name}'. Rename one file.")
+        if text.endswith(".py"):
+            self.files[name] = str(Path(text).expanduser().resolve())
+        return name
+
+
+def _parse_options(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Every setting apart from the GPU, the grid and the cases."""
+    keys = [key for key in known_keys() if key != "cases"]
+    for key, value in values.items():
+        if key in keys or key == "cases" or key.startswith((GRID_PREFIX, GPU_PREFIX)):
+            continue
+        is_section = key == "grid" or any(name.startswith(f"{key}.") for name in keys)
+        if is_section and value is not None:
+            raise BadInput(f"'{key}' is a section. Set one of its keys, as in {key}.NAME=VALUE.")
+        if not is_section:
+            raise _unknown_key(key, keys)
+    options = {key: values.get(key) for key in keys}
+    for key, value in options.items():
+        if value is None and key in _REQUIRED:
+            raise BadInput(f"{key} needs a value")
+        if value is not None:
+            options[key] = _parse(key, value, _KINDS.get(key, _TEXT))
+    return options
+
+
+def _unknown_key(key: str, options: list[str]) -> BadInput:
+    rest = key.partition(".")[2]
+    parameters = {
+        parameter
+        for name in experiments.benchmark_names()
+        for parameter in experiments.find_benchmark(name).parameters
+    }
+    if key in parameters or key == "benchmark" or key in engine.GPU_PARAMETERS:
+        prefix = GPU_PREFIX if key in engine.GPU_PARAMETERS else GRID_PREFIX
+        return unknown_name("key", key, [prefix + key])
+    sections = [GRID_PREFIX + rest, GPU_PREFIX + rest] if rest else ["grid", "gpu"]
+    return unknown_name("key", key, [*options, *sections, "sweep", "cases"])
+
+
+def _parse(key: str, value: object, kind: experiments.Parameter) -> Any:
+    if isinstance(value, list):
+        raise BadInput(f"{key} takes one value, not a list")
+    try:
+        return kind.parse(value)
+    except ValueError as error:
+        raise BadInput(f"{key}: {error}") from None
+
+
+def _axis(key: str, value: Any) -> list[Any]:
+    values = as_list(value)
+    if not values or any(item is None or isinstance(item, list | dict) for item in values):
+        raise BadInput(f"{key} must be a value or a list of values, not {value}")
+    return values
+
+
+def _parse_gpu(composed: Composed) -> tuple[engine.GpuConfig, dict[str, list[Value]]]:
+    base = engine.load_gpu(composed.gpu)
+    changes, axes = {}, {}
+    for key, value in composed.values.items():
+        column = key.removeprefix(GRID_PREFIX)
+        if not column.startswith(GPU_PREFIX) or value is None:
+            continue
+        name = column.removeprefix(GPU_PREFIX)
+        if name not in base.to_dict():
+            raise unknown_name("GPU parameter", name, base.to_dict())
+        kind = experiments.Parameter(getattr(base, name))
+        if key != column or isinstance(value, list):
+            if name not in engine.GPU_PARAMETERS:
+                raise BadInput(f"{column} cannot be an axis")
+            parsed = [_parse(key, item, kind) for item in _axis(key, value)]
+            axes[column] = list(dict.fromkeys(parsed))
+        else:
+            changes[name] = _parse(key, value, kind)
+    return dataclasses.replace(base, **changes), axes
+
+
+def _parse_case(case: object, catalogue: _Catalogue) -> dict[str, Any]:
+    if not isinstance(case, dict):
+        raise BadInput(f"each of the cases must hold `parameter: value` lines, not {case!r}")
+    axes = {str(key): _axis(f"cases: {key}", value) for key, value in case.items()}
+    if "benchmark" in axes:
+        axes["benchmark"] = [catalogue.add(name) for name in axes["benchmark"]]
+    return axes
+
+
+def _without_stranded_axes(
+    axes: dict[str, list[Any]], composed: Composed, chosen: Collection[experiments.Benchmark]
+) -> dict[str, list[Any]]:
+    """Drops the sweep file's axes that only served benchmarks the command line took away."""
+    replaced = map(experiments.find_benchmark, map(str, composed.replaced_benchmarks))
+    stranded = {name for benchmark in replaced for name in benchmark.parameters}
+    stranded -= {name for benchmark in chosen for name in benchmark.parameters}
+    stranded -= {key.removeprefix(GRID_PREFIX) for key in composed.typed_keys}
+    return {name: values for name, values in axes.items() if name not in stranded}
+
+
+def _nest(flat: Mapping[str, Any]) -> dict[str, Any]:
+    nested: dict[str, Any] = {}
+    for key, value in flat.items():
+        section, _, name = key.rpartition(".")
+        (nested.setdefault(section, {}) if section else nested)[name] = value
+    return nested

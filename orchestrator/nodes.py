@@ -1,0 +1,67 @@
+"""The machines of a Ray cluster, as far as placing actors and points goes."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import ray
+
+ACTOR_BYTES = 400 * 2**20
+"""What an actor needs before it runs a point."""
+USABLE_MEMORY_SHARE = 0.85
+MAX_FAILED_STARTS = 3
+
+
+@dataclass(eq=False)
+class Node:
+    id: str
+    host: str
+    cpus: int
+    memory_bytes: int
+    alive: bool = True
+    failed_starts: int = 0
+    """Actors that failed to start here since the last one that succeeded."""
+    slow_starts: int = 0
+    """Actors that Ray found no free core for."""
+
+    @property
+    def slots(self) -> int:
+        """How many actors the node can hold."""
+        if not self.alive or self.failed_starts >= MAX_FAILED_STARTS:
+            return 0
+        return min(self.cpus, max(self.memory_bytes // (2 * ACTOR_BYTES), 1))
+
+    @property
+    def room_bytes(self) -> int:
+        """The memory that the node's points may use together."""
+        return max(int(USABLE_MEMORY_SHARE * self.memory_bytes) - self.slots * ACTOR_BYTES, 0)
+
+
+class Nodes:
+    def __init__(self) -> None:
+        self._known: dict[str, Node] = {}
+
+    def refresh(self) -> None:
+        for entry in ray.nodes():
+            resources = entry.get("Resources", {})
+            node = Node(
+                entry["NodeID"],
+                entry["NodeManagerHostname"],
+                int(resources.get("CPU", 0)),
+                int(resources.get("memory", 0)),
+            )
+            self._known.setdefault(node.id, node).alive = entry["Alive"]
+
+    def usable(self) -> list[Node]:
+        return [node for node in self._known.values() if node.slots]
+
+    def all_failed(self) -> bool:
+        """Whether there are nodes with cores, and actors fail to start on every one."""
+        alive = [node for node in self._known.values() if node.alive and node.cpus]
+        return bool(alive) and not self.usable()
+
+    def best_for_new_actor(self, actors: Counter[Node]) -> Node | None:
+        """The emptiest node. Among equals it is the largest, so that every point finds room."""
+        free = [node for node in self.usable() if actors[node] < node.slots]
+        return min(
+            free, key=lambda node: (node.slow_starts, actors[node], -node.room_bytes), default=None
+        )

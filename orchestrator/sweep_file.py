@@ -1,0 +1,84 @@
+"""Finding and reading a sweep's YAML file, shipped or the user's."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from orchestrator.errors import BadInput, unknown_name
+
+SHIPPED_FOLDER = Path(__file__).parent / "conf" / "sweep"
+SUFFIXES = (".yaml", ".yml")
+
+
+class _Loader(yaml.SafeLoader):
+    """Keeps YAML from reading `010` as 8 or `1:30` as 90, and from dropping a repeated key."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
+        keys = [key.value for key, _ in node.value]
+        for position, (key, _) in enumerate(node.value):
+            if key.value in keys[:position]:
+                raise yaml.MarkedYAMLError(
+                    None, None, f"'{key.value}' is set twice", key.start_mark
+                )
+        return super().construct_mapping(node, deep)
+
+    def construct_decimal(self, node: yaml.ScalarNode) -> int | str:
+        return int(node.value) if node.value.removeprefix("-").isdecimal() else node.value
+
+
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_decimal)
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda loader, node: node.value)
+
+
+def shipped_sweeps() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(SHIPPED_FOLDER.glob("*.yaml"))}
+
+
+def find_sweep(name: str, config_dirs: Sequence[Path] = ()) -> Path:
+    """A path, or a name in a --config-dir, among the shipped sweeps or in the current folder."""
+    path = Path(name).expanduser()
+    if path.suffix.lower() in SUFFIXES and path.is_file():
+        return path
+    stem = path.with_suffix("") if path.suffix.lower() in SUFFIXES else path
+    own = [folder for root in config_dirs for folder in (root / "sweep", root)]
+    for folder in (*own, SHIPPED_FOLDER, Path(), Path("sweep"), Path("conf", "sweep")):
+        for suffix in SUFFIXES:
+            if (file := folder / f"{stem}{suffix}").is_file():
+                return file
+    if str(path) != path.stem:
+        raise BadInput(f"the sweep file {name} does not exist")
+    raise unknown_name("sweep", name, shipped_sweeps())
+
+
+def read_sweep(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            content = yaml.load(file, _Loader)
+    except (OSError, yaml.YAMLError) as error:
+        raise BadInput(f"cannot read the sweep file {path}: {error}") from error
+    if not isinstance(content, dict):
+        raise BadInput(f"the sweep file {path} must hold `key: value` lines, such as a `grid:`")
+    return _anchor_paths(content, path.resolve().parent)
+
+
+def describe_sweep(path: Path) -> str:
+    """The file's first comment, apart from Hydra's header."""
+    lines = path.read_text(encoding="utf-8").splitlines()
+    comments = (line[1:].strip() for line in lines if line.startswith("#"))
+    return next((comment for comment in comments if not comment.startswith("@")), "")
+
+
+def _anchor_paths(value: Any, folder: Path, key: object = None) -> Any:
+    """Makes the paths of files that lie beside the sweep file work from any folder."""
+    if isinstance(value, dict):
+        return {name: _anchor_paths(item, folder, name) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_anchor_paths(item, folder, key) for item in value]
+    if not isinstance(value, str):
+        return value
+    names_file = key in ("benchmark", "gpu", "base") and Path(value).suffix in (".py", *SUFFIXES)
+    if (names_file or key == "ground_truth") and (folder / value).exists():
+        return str(folder / value)
+    return value

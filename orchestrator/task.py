@@ -1,0 +1,32 @@
+"""A point with what the scheduler needs to know about it."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import experiments
+from orchestrator.point import Point
+
+# find_benchmark reads a user's file on every call, to notice edits.
+_benchmark = cache(experiments.find_benchmark)
+
+
+@dataclass(slots=True)
+class Task:
+    index: int
+    point: Point
+    cost: float
+    memory_bytes: int
+    failed_before: bool = False
+    """An earlier run of the sweep tried this point in vain, so the untried ones go first."""
+    attempts: int = 0
+
+
+def make_task(index: int, point: Point, failed_before: bool = False) -> Task:
+    benchmark = _benchmark(point.file or point.benchmark)
+    try:
+        cost = benchmark.cost(point.params, point.gpu)
+        memory_bytes = benchmark.memory_bytes(point.params, point.gpu, point.fidelity)
+    except Exception:
+        # These are only estimates. If the point itself is at fault, its run will say how.
+        cost, memory_bytes = 0.0, 0
+    return Task(index, point, cost, memory_bytes, failed_before)

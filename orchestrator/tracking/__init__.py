@@ -1,0 +1,1 @@
+"""Logging sweeps to MLflow, without ever holding one up."""

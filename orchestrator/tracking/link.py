@@ -1,0 +1,89 @@
+"""The driver's end of the logging process. No call here blocks or raises, until `finish`."""
+
+import json
+import os
+import queue
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from orchestrator.tracking.uri import without_password
+
+SILENCE_TIMEOUT_S = 60
+INTERRUPTED_TIMEOUT_S = 5
+
+
+class LoggerLink:
+    def __init__(self, sweep: dict[str, Any], warn: Callable[[str], None]) -> None:
+        """`sweep` is what SweepRuns takes, and the sweep's `folder`."""
+        self.uri = without_password(sweep["uri"])
+        self.complete = False
+        """Whether everything reached MLflow."""
+        self._warn = warn
+        self._last_answer = time.monotonic()
+        self._outbox: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
+        root = str(Path(__file__).parents[2])
+        search_path = os.pathsep.join(filter(None, [root, os.environ.get("PYTHONPATH")]))
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "orchestrator.tracking.logger"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | {"PYTHONPATH": search_path},
+            start_new_session=True,  # it outlives Ctrl-C and a kill, to close its runs
+        )
+        self._outbox.put(sweep)
+        threading.Thread(target=self._send, daemon=True).start()
+        self._listener = threading.Thread(target=self._listen, daemon=True)
+        self._listener.start()
+
+    def log_point(self, name: str, params: dict[str, Any], row: dict[str, Any]) -> None:
+        self._outbox.put({"name": name, "params": params, "row": row})
+
+    def finish(
+        self,
+        status: str,
+        metrics: dict[str, float],
+        files: list[Path],
+        interrupted: Callable[[], bool],
+    ) -> None:
+        """Waits for the backlog as long as MLflow answers, but only briefly once interrupted."""
+        if interrupted():
+            with suppress(queue.Empty):  # a resume logs these
+                while True:
+                    self._outbox.get_nowait()
+        paths = [str(file.resolve()) for file in files]
+        self._outbox.put({"status": status, "metrics": metrics, "files": paths})
+        self._last_answer = uninterrupted = time.monotonic()
+        while self._listener.is_alive():
+            self._listener.join(0.1)
+            now = time.monotonic()
+            uninterrupted = uninterrupted if interrupted() else now
+            if now - self._last_answer > SILENCE_TIMEOUT_S:
+                self._process.kill()
+            if now - uninterrupted > INTERRUPTED_TIMEOUT_S:
+                return  # the logger notices that its driver is gone, and closes the parent run
+        self._process.wait()
+
+    def _send(self) -> None:
+        assert self._process.stdin
+        with suppress(BrokenPipeError):
+            while message := self._outbox.get():
+                self._process.stdin.write(json.dumps(message).encode() + b"\n")
+                self._process.stdin.flush()
+
+    def _listen(self) -> None:
+        assert self._process.stdout
+        failing = False
+        for line in self._process.stdout:
+            answer = json.loads(line)
+            self._last_answer = time.monotonic()
+            self.complete = answer.get("finished", False)
+            if "failure" in answer and not failing:
+                self._warn(f"MLflow at {self.uri} failed; the sweep goes on. {answer['failure']}")
+            failing = "failure" in answer
