@@ -1,0 +1,67 @@
+"""Reading and writing the YAML and MessagePack files that libraries and states come in."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgpack
+import pydantic
+import yaml
+
+from experiments.errors import InvalidPoint
+
+_YAML_SUFFIXES = (".yaml", ".yml")
+_ERRORS_SHOWN = 3
+
+
+class LibraryError(InvalidPoint):
+    """A library or a solution state is missing or malformed."""
+
+
+@contextmanager
+def reading(where: object) -> Iterator[None]:
+    """Report bad data as a LibraryError that says where it is, down to the key."""
+    try:
+        yield
+    except pydantic.ValidationError as error:
+        faults = "; ".join(_describe(fault) for fault in error.errors()[:_ERRORS_SHOWN])
+        raise LibraryError(f"{where}: {faults}") from None
+    except (ValueError, RecursionError) as error:
+        raise LibraryError(f"{where}: {error}") from None
+
+
+def _describe(fault: Any) -> str:
+    key = ".".join(str(part) for part in fault["loc"] if part != "[key]")
+    message = fault["msg"].removeprefix("Value error, ")
+    return f"{key}: {message}" if key else message
+
+
+def load(path: Path) -> Any:
+    """The content of a file: YAML if its suffix says so, else MessagePack."""
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise LibraryError(f"cannot read {path}: {error.strerror}") from None
+    try:
+        if _is_yaml(path):
+            return yaml.load(data, yaml.CSafeLoader)
+        return msgpack.unpackb(data, strict_map_key=False)
+    except yaml.YAMLError as error:
+        raise LibraryError(f"{path} is not valid YAML: {error}") from None
+    except (ValueError, TypeError) as error:
+        raise LibraryError(
+            f"{path} is not valid MessagePack ({error}); the name of a YAML file ends in .yaml"
+        ) from None
+
+
+def encode(document: Any, path: Path) -> bytes:
+    """The bytes from which `load(path)` gives the document back."""
+    if not _is_yaml(path):
+        return msgpack.packb(document)
+    text = yaml.dump(document, Dumper=yaml.CSafeDumper, sort_keys=False, default_flow_style=None)
+    return text.encode()
+
+
+def _is_yaml(path: Path) -> bool:
+    return path.suffix.lower() in _YAML_SUFFIXES

@@ -1,0 +1,221 @@
+"""What predicates mean. A predicate that is not known here is never taken to hold."""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from experiments.gemm.library.contents import Entry
+from experiments.gemm.library.hardware import chip_accepts
+from experiments.gemm.library.predicate import BATCH, K, M, N, Predicate
+from experiments.gemm.library.request import Request
+
+Verdict = tuple[bool, str]
+"""Whether a predicate holds, and the fact about the request that decided it."""
+
+_OFFSET_LIMIT_BITS = 8 << 32  # a buffer instruction's byte offset has 32 bits
+_MAX_WORKGROUPS = 1 << 24
+_MAX_WORK_ITEMS = 1 << 32
+_MAX_SPLIT_BYTES = 128 << 20
+_SIZE_NAMES = ("M", "N", "batch", "K")
+_BIAS_ON_D = 3
+
+
+def objection(predicate: Predicate, request: Request, entry: Entry | None = None) -> str | None:
+    """Why the predicate rules the request out, or None. Task predicates need the `entry`."""
+    for member in predicate.conjuncts():
+        if reason := _member_objection(member, request, entry):
+            return reason
+    return None
+
+
+def depends_on_entry(predicate: Predicate) -> bool:
+    if predicate.type in ("And", "Or"):
+        return any(depends_on_entry(member) for member in predicate.value or ())
+    return predicate.type in _TASK_TESTS
+
+
+def _member_objection(predicate: Predicate, request: Request, entry: Entry | None) -> str | None:
+    kind = predicate.type
+    if kind == "Or":
+        reasons = [objection(member, request, entry) for member in predicate.value or ()]
+        return None if None in reasons else " and ".join(map(str, reasons)) or "an empty Or"
+    try:
+        if entry and kind in _TASK_TESTS:
+            holds, fact = _TASK_TESTS[kind](request, entry)
+        elif kind in _SIZE_TESTS:
+            holds, fact = _size_test(predicate, request)
+        elif kind in _TESTS:
+            holds, fact = _TESTS[kind](request, predicate.value)
+        elif kind in _NO_DEMAND:
+            return None
+        else:
+            return f"{predicate} cannot be evaluated: the feature is not supported"
+    except (TypeError, ValueError, LookupError, ArithmeticError):
+        return f"{predicate} cannot be evaluated: it is malformed"
+    return None if holds else f"{predicate} fails: {fact}"
+
+
+def _is_multiple(size: int, value: int) -> bool:
+    return size % value == 0
+
+
+# How a size compares with the value, and which size it is if the index does not say.
+_SIZE_TESTS: dict[str, tuple[Callable[[int, Any], bool], int | None]] = {
+    "SizeEqual": (operator.eq, None),
+    "SizeGreaterThan": (operator.gt, None),
+    "SizeLessThan": (operator.lt, None),
+    "SizeMultiple": (_is_multiple, None),
+    "Free0SizeMultiple": (_is_multiple, M),
+    "Free1SizeMultiple": (_is_multiple, N),
+    "BoundSizeMultiple": (_is_multiple, K),
+    "BatchSizeEqual": (operator.eq, BATCH),
+    "LeadingFree0SizesGreaterOrEqual": (operator.ge, M),
+    "LeadingFree1SizesGreaterOrEqual": (operator.ge, N),
+}
+
+
+def _size_test(predicate: Predicate, request: Request) -> Verdict:
+    compare, fixed = _SIZE_TESTS[predicate.type]
+    index: Any = predicate.index if fixed is None else fixed
+    size = request.size[index]
+    return compare(size, predicate.value), f"{_SIZE_NAMES[index]} is {size}"
+
+
+def _equal(actual: object, value: object, owner: str = "problem") -> Verdict:
+    return actual == value, f"the {owner} has {actual}"
+
+
+def _types_equal(request: Request, types: list[str]) -> Verdict:
+    # Older records give one compute type for both operands.
+    return _equal(request.types, [*types, types[4]] if len(types) == 5 else types)
+
+
+def _workgroup_count(request: Request, value: list[int]) -> Verdict:
+    tile_m, tile_n, split = value
+    workgroups = request.tiles(tile_m, tile_n) * max(split, 1)
+    return workgroups <= _MAX_WORKGROUPS, f"{workgroups} workgroups are too many"
+
+
+def _offsets_fit(request: Request, matrix: str, elements: int) -> Verdict:
+    fits = elements * request.problem.bits(matrix) < _OFFSET_LIMIT_BITS
+    return fits, f"a tile of {matrix} spans 4 GiB or more"
+
+
+def _load_offsets(request: Request, value: dict[str, int]) -> Verdict:
+    for side, span in (("A", "DUorMT0"), ("B", "DUorMT1")):
+        elements = request.leading_dimension(side) * value[span] + value[f"ShiftPtrElem{side}"]
+        fits, fact = _offsets_fit(request, side, elements)
+        if not fits:
+            break
+    return fits, fact
+
+
+def _beta_offsets(request: Request, tile_n: int) -> Verdict:
+    return _offsets_fit(request, "C", request.problem.M * tile_n if request.problem.beta else 0)
+
+
+def _long_enough_to_split(request: Request, value: list[int]) -> Verdict:
+    least, split = value
+    return split <= 1 or least * split <= request.problem.K, f"K is {request.problem.K}"
+
+
+def _xcc_mapping(request: Request, value: list[int]) -> Verdict:
+    xccs, group = value
+    if group == -1:
+        group = request.gpu.compute_units
+    holds = xccs > 0 and xccs & (xccs - 1) == 0 and group % xccs == 0
+    return holds, f"{xccs} must be a power of two that divides {group}"
+
+
+def _bias_fits(request: Request, fits: object) -> Verdict:
+    return not request.bias or bool(fits), "the problem has a bias"
+
+
+def _plain(*harmless: object) -> Callable[[Request, Any], Verdict]:
+    """The test of a feature that no problem of ours uses, given the values that do without it."""
+
+    def test(_: Request, value: Any) -> Verdict:
+        spelt = value.lower() if isinstance(value, str) else value
+        return spelt in harmless, "the kernel needs this feature, which is not supported"
+
+    return test
+
+
+_TESTS: dict[str, Callable[[Request, Any], Verdict]] = {
+    "Processor": lambda request, arch: _equal(request.gpu.arch, arch, "GPU"),
+    "CUCount": lambda request, count: _equal(request.gpu.compute_units, count, "GPU"),
+    "PciChipId": lambda request, chip: (
+        chip_accepts(request.chip, chip),
+        f"it is for chip {chip:04x}, and the GPU is {request.chip:04x}",
+    ),
+    "OperationIdentifierEqual": lambda request, value: _equal(request.operation, value),
+    "TypesEqual": _types_equal,
+    "HighPrecisionAccumulate": lambda request, value: _equal(
+        request.problem.bits("acc") > request.problem.bits("A"), value
+    ),
+    "StridedBatched": lambda _, value: _equal(True, value),
+    "BetaZero": lambda request, _: (request.problem.beta == 0, f"beta is {request.problem.beta}"),
+    "MXBlockA": lambda request, block: _equal(request.scale_block("A"), block),
+    "MXBlockB": lambda request, block: _equal(request.scale_block("B"), block),
+    "DataTypeMXSA": lambda _, name: _equal("E8", name),
+    "DataTypeMXSB": lambda _, name: _equal("E8", name),
+    "MXBlockFreeA": lambda _, rows: _equal(1, rows),
+    "MXBlockFreeB": lambda _, rows: _equal(1, rows),
+    "UseBias": _bias_fits,
+    "BiasDataTypeWhiteList": lambda request, names: _bias_fits(request, request.types[3] in names),
+    "BiasSrcWhiteList": lambda request, tensors: _bias_fits(request, _BIAS_ON_D in tensors),
+    "WorkgroupNumberCheck": _workgroup_count,
+    "BufferLoadOffsetLimitCheck": _load_offsets,
+    "BufferLoadOffsetLimitCheck_Beta": _beta_offsets,
+    "BufferStoreOffsetLimitCheck": lambda request, tile_n: _offsets_fit(
+        request, "D", request.problem.M * tile_n
+    ),
+    "GlobalSplitUCheckMinK": _long_enough_to_split,
+    "WorkgroupMappingXCCCheck": _xcc_mapping,
+    "Activation": _plain("none", "all", "hipblaslt_all"),
+    "UseScaleAB": _plain("", "scalar", False, True),
+    "F32XdlMathOp": _plain("float"),
+    "UseGradient": _plain(False),
+    "GroupedGemm": _plain(False),
+    "AmaxDCheck": _plain(False),
+    "Sparse": _plain(0),
+    "SwizzleTensorA": _plain(False),
+    "SwizzleTensorB": _plain(False),
+    "UseE": _plain(False),
+    "DeterministicMode": _plain(False),
+}
+
+# These describe what a kernel can do on request, and so hold for a plain GEMM.
+_NO_DEMAND = frozenset(
+    {
+        "ActivationComputeType",
+        "ActivationEnumWhiteList",
+        "ActivationNoGuard",
+        "DataTypeE",
+        "EqualityMatching",
+        "FreeSizeMatching",
+        "GridBasedMatching",
+        "KernelLanguageCompatible",
+        "SupportDeviceUserArguments",
+        "UseScaleAlphaVec",
+        "UseScaleCD",
+    }
+)
+
+
+def _workspace(request: Request, entry: Entry) -> Verdict:
+    if (split_bytes := entry.split_bytes(request)) > _MAX_SPLIT_BYTES:
+        return False, f"a split K may take 128 MiB of workspace, not {split_bytes} bytes"
+    need = entry.workspace_bytes(request)
+    return need <= request.workspace, f"it needs {need} bytes of workspace, not {request.workspace}"
+
+
+def _launch_limits(request: Request, entry: Entry) -> Verdict:
+    mapping = entry.record.sizeMapping
+    workgroups = request.tiles(*mapping.macroTile[:2]) * max(mapping.globalSplitU, 1)
+    work_items = workgroups * math.prod(mapping.workGroup)
+    return work_items < _MAX_WORK_ITEMS, f"{work_items} work-items are too many"
+
+
+_TASK_TESTS = {"WorkspaceCheck": _workspace, "LaunchLimits": _launch_limits}
