@@ -1,0 +1,1 @@
+"""Routines, shared by all memory handlers, that check addresses and move data."""

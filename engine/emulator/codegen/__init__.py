@@ -1,0 +1,1 @@
+"""Typed values that write LLVM IR as Python evaluates them, and the compiler behind them."""

@@ -1,0 +1,146 @@
+"""Compiles routines in batches, and keeps them for the process and on disk.
+
+On disk, a batch is an object file with the symbols that it defines and needs. A small file for
+each symbol names its batch.
+"""
+
+import contextlib
+import functools
+import os
+import threading
+from collections.abc import Iterable
+from pathlib import Path
+
+import llvmlite
+import llvmlite.binding as llvm
+import msgpack
+
+from engine.disk_cache import cache_folder, digest, digest_files, write_atomically
+from engine.emulator.codegen.flow import RARELY
+from engine.emulator.codegen.function import Function, Routine, Unsupported, writing
+
+_ATTRIBUTES = 'nounwind "prefer-vector-width"="512" "min-legal-vector-width"="512"'
+
+
+def _host_cpu() -> tuple[str, str]:
+    """The CPU to compile for. numba's settings apply here too, so that one switch covers both."""
+    name = os.environ.get("NUMBA_CPU_NAME")
+    features = os.environ.get("NUMBA_CPU_FEATURES")
+    if features is None:
+        features = "" if name == "generic" else llvm.get_host_cpu_features().flatten()
+    return name or llvm.get_host_cpu_name(), features
+
+
+class Jit:
+    """The routines of this process."""
+
+    def __init__(self) -> None:
+        llvm.initialize_native_target()
+        llvm.initialize_native_asmprinter()
+        name, features = _host_cpu()
+        target = llvm.Target.from_triple(llvm.get_process_triple())
+        self._machine = target.create_target_machine(
+            cpu=name, features=features, opt=1, reloc="pic", codemodel="small"
+        )
+        self._linker = llvm.create_lljit_compiler(use_jit_link=True, suppress_errors=True)
+        sources = digest_files(Path(__file__).parents[1].rglob("*.py"))
+        self._folder = cache_folder(
+            "handlers", digest(sources, name, features, llvmlite.__version__)
+        )
+        self._addresses: dict[str, int] = {}
+        self._libraries: list[object] = []  # code is unloaded when its library is dropped
+        self._lock = threading.Lock()
+
+    def resolve(self, routines: Iterable[Routine]) -> dict[Routine, int | Unsupported]:
+        """The address of each routine, or the reason why it cannot exist."""
+        with self._lock:
+            symbols = {routine: routine.symbol for routine in routines}
+            functions: dict[Routine, Function] = {}
+            refusals: dict[Routine, Unsupported] = {}
+            for routine in symbols:
+                try:
+                    self._write(routine, functions)
+                except Unsupported as refusal:
+                    refusals[routine] = refusal
+            if functions:
+                self._compile(functions)
+            return {
+                routine: refusals.get(routine) or self._addresses[symbol]
+                for routine, symbol in symbols.items()
+            }
+
+    def _write(self, routine: Routine, functions: dict[Routine, Function]) -> None:
+        if routine in functions or self._load(routine.symbol):
+            return
+        with writing(routine) as function:
+            routine.write()
+        for callee in function.callees:
+            self._write(callee, functions)
+        functions[routine] = function
+
+    def _compile(self, functions: dict[Routine, Function]) -> None:
+        written = functions.values()
+        needed = {callee for function in written for callee in function.callees} - set(functions)
+        lines = [
+            *(f"declare {r.returns} @{r.symbol}({', '.join(r.parameters)})" for r in needed),
+            *{line for function in written for line in function.globals},
+            *(function.text() for function in written),
+            f"attributes #0 = {{ {_ATTRIBUTES} }}",
+            RARELY,
+        ]
+        module = llvm.parse_assembly("\n".join(lines))
+        module.triple = self._machine.triple
+        module.data_layout = str(self._machine.target_data)
+        module.verify()
+        passes = llvm.create_new_module_pass_manager()
+        passes.add_sroa_pass()
+        passes.add_dead_code_elimination_pass()
+        tuning = llvm.create_pipeline_tuning_options(speed_level=1)
+        passes.run(module, llvm.create_pass_builder(self._machine, tuning))
+        code = self._machine.emit_object(module)
+        defines = [routine.symbol for routine in functions]
+        needs = [routine.symbol for routine in needed]
+        self._link(code, defines, needs)
+        self._save(msgpack.packb([code, defines, needs]), defines)
+
+    def _link(self, code: bytes, defines: list[str], needs: list[str]) -> None:
+        builder = llvm.JITLibraryBuilder().add_object_img(code).add_current_process()
+        for symbol in needs:
+            builder.import_symbol(symbol, self._addresses[symbol])
+        for symbol in defines:
+            builder.export_symbol(symbol)
+        library = builder.link(self._linker, f"batch{len(self._libraries)}")
+        self._libraries.append(library)
+        self._addresses.update({symbol: library[symbol] for symbol in defines})
+
+    def _save(self, batch: bytes, defines: list[str]) -> None:
+        name = digest(batch)
+        with contextlib.suppress(OSError):  # a full disk only costs the next process time
+            write_atomically(self._folder / name, batch)
+            for symbol in defines:
+                write_atomically(self._folder / symbol, name.encode())
+
+    def _load(self, symbol: str, waiting: tuple[str, ...] = ()) -> bool:
+        """Make a symbol available without compiling, if that can be done.
+
+        Batches that racing processes wrote can need each other: `waiting` breaks such a cycle.
+        """
+        if symbol in self._addresses:
+            return True
+        try:
+            name = (self._folder / symbol).read_text()
+            batch = (self._folder / name).read_bytes()
+        except (OSError, ValueError):
+            return False
+        if digest(batch) != name or name in waiting:
+            return False
+        code, defines, needs = msgpack.unpackb(batch)
+        if not all(self._load(needed, (*waiting, name)) for needed in needs):
+            return False
+        self._link(code, defines, needs)
+        return symbol in self._addresses
+
+
+@functools.cache
+def jit() -> Jit:
+    return Jit()

@@ -1,0 +1,113 @@
+"""Functions of typed values."""
+
+from collections.abc import Sequence
+
+from engine.emulator.codegen.values import (
+    BOOL,
+    U32,
+    U64,
+    Operand,
+    Type,
+    Value,
+    emit,
+    intrinsic,
+    unify,
+)
+
+
+def where(condition: Value, if_true: Operand, if_false: Operand) -> Value:
+    first, second = unify(if_true, if_false)
+    lanes = max(condition.lanes, first.lanes)
+    choices = f"{first.splat(lanes)}, {second.splat(lanes)}"
+    return emit(first.type, lanes, f"select {condition}, {choices}")
+
+
+def minimum(a: Value, b: Operand) -> Value:
+    """For floats, `b` if either is NaN."""
+    if a.type.is_float:
+        return where(a < b, a, b)
+    return intrinsic("smin" if a.type.is_signed else "umin", a, b)
+
+
+def maximum(a: Value, b: Operand) -> Value:
+    """For floats, `b` if either is NaN."""
+    if a.type.is_float:
+        return where(a > b, a, b)
+    return intrinsic("smax" if a.type.is_signed else "umax", a, b)
+
+
+def fma(a: Operand, b: Operand, c: Operand) -> Value:
+    return intrinsic("fma", a, b, c)
+
+
+def is_nan(a: Value) -> Value:
+    return a != a
+
+
+def saturate_to(a: Value, type: Type) -> Value:
+    """Truncate a float to an integer, saturating; NaN gives 0."""
+    return intrinsic("fptosi.sat" if type.is_signed else "fptoui.sat", a, returns=type)
+
+
+def count_ones(a: Value) -> Value:
+    return intrinsic("ctpop", a)
+
+
+def leading_zeros(a: Value) -> Value:
+    return intrinsic("ctlz", a, flags=[BOOL(0)])
+
+
+def trailing_zeros(a: Value) -> Value:
+    return intrinsic("cttz", a, flags=[BOOL(0)])
+
+
+def lane_ids(lanes: int) -> Value:
+    return U32.vector(range(lanes))
+
+
+def to_mask(conditions: Value) -> Value:
+    """A vector of conditions as the bits of a u64."""
+    return conditions.view(Type("u", conditions.lanes)).to(U64)
+
+
+def to_conditions(mask: Value, lanes: int) -> Value:
+    """The low bits of an integer as a vector of conditions."""
+    return mask.to(Type("u", lanes)).view(BOOL)
+
+
+def concatenate(vectors: Sequence[Value]) -> Value:
+    """Vectors of one length, end to end."""
+    if len(vectors) == 1:
+        return vectors[0]
+    count = 1 << (len(vectors) - 1).bit_length()
+    padded = [*vectors, *[vectors[0]] * (count - len(vectors))]
+    first, second = concatenate(padded[: count // 2]), concatenate(padded[count // 2 :])
+    return first.shuffle(range(len(vectors) * vectors[0].lanes), second)
+
+
+def interleave(vectors: Sequence[Value]) -> Value:
+    """Lane 0 of each vector, then lane 1 of each, and so on."""
+    lanes, count = vectors[0].lanes, len(vectors)
+    order = (n % count * lanes + n // count for n in range(lanes * count))
+    return concatenate(vectors).shuffle(order)
+
+
+def deinterleave(vector: Value, count: int) -> list[Value]:
+    return [vector.shuffle(range(first, vector.lanes, count)) for first in range(count)]
+
+
+def join(low: Value, high: Value) -> Value:
+    """Two halves as an unsigned integer of twice the width."""
+    bits = low.type.bits
+    wide = Type("u", 2 * bits)
+    if low.lanes and bits == 32:
+        return interleave([low.bits, high.bits]).view(wide)
+    return low.bits.to(wide) | high.bits.to(wide) << bits
+
+
+def split(value: Value) -> list[Value]:
+    """The low and high halves of a value's bits."""
+    half = Type("u", value.type.bits // 2)
+    if value.lanes and half == U32:
+        return deinterleave(value.view(U32), 2)
+    return [value.bits.to(half), (value.bits >> half.bits).to(half)]

@@ -1,0 +1,1 @@
+"""What all handlers share: their records, their view of a wave, and the operand layer."""

@@ -1,0 +1,48 @@
+"""An instruction split in two: its form, which selects a handler, and its record's data."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.isa.instruction import Encoding, File
+
+SLOTS = 6
+
+RECORD = np.dtype(
+    [
+        ("handler", np.int64),
+        ("index", np.uint32),
+        ("vgpr_end", np.uint32),  # the offset in the wave at which its vector registers end
+        # One for each operand (a register's offset in the wave, or a constant), then each input.
+        ("slots", np.uint64, SLOTS),
+    ]
+)
+
+
+class Shape(NamedTuple):
+    """An operand without its register number or value. AGPRs count as VGPRs."""
+
+    role: str
+    file: File
+    dwords: int
+    special: int = 0
+
+
+class Setting(NamedTuple):
+    """What a whole program decides for its handlers."""
+
+    arch: str
+    lanes: int
+    reads_mode: bool  # the float mode is not the default, or may change
+    indexes_vgprs: bool  # the program has an s_set_gpr_idx_on
+
+
+class Form(NamedTuple):
+    """All that a handler may depend on."""
+
+    name: str
+    encoding: Encoding
+    setting: Setting
+    shapes: tuple[Shape, ...]
+    fields: tuple[tuple[str, int], ...]
+    inputs: tuple[str, ...]  # the fields and other numbers that are read from the record

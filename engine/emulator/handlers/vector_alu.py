@@ -1,0 +1,183 @@
+"""Turns the meaning of a vector ALU instruction into its handler.
+
+This layer fetches operands and applies DPP, SDWA, op_sel, abs, neg, the denormal mode, omod, clamp
+and EXEC, so that a meaning is only arithmetic.
+"""
+
+import inspect
+from dataclasses import dataclass
+from typing import Literal
+
+from engine.emulator.codegen.function import Unsupported
+from engine.emulator.codegen.maths import (
+    is_nan,
+    join,
+    maximum,
+    minimum,
+    split,
+    to_conditions,
+    to_mask,
+    where,
+)
+from engine.emulator.codegen.values import BOOL, F16, U32, Type, Value
+from engine.emulator.handlers.context import Context
+from engine.emulator.handlers.dpp import Dpp
+from engine.emulator.handlers.mode import flush_denormals
+from engine.emulator.handlers.registry import define
+from engine.emulator.handlers.scalar_alu import Meaning, Types, evaluate, operand_roles
+from engine.emulator.handlers.subwords import place_result, select_source
+from engine.emulator.state import Stop
+from engine.isa.instruction import Encoding
+
+Flush = Literal["by mode", "always", "never"]
+
+_SOURCE_NUMBERS = {"src0": 0, "src1": 1, "src2": 2}
+_OUTPUT_FACTORS = {1: 2.0, 2: 4.0, 3: 0.5}
+
+
+@dataclass(frozen=True)
+class VectorOperation:
+    """`types` and `meaning` are as for `scalar`, over all lanes at once.
+
+    A BOOL source is a lane mask. A BOOL result goes to sdst if there is one, else to dst. A 16-bit
+    result zeroes the upper half, unless `keeps_half`. An integer result that can be clamped needs a
+    meaning that takes `context` and reads `context.field("clamp")`. A float result that is always
+    exact, or ignores the rounding mode, has `rounds=False`.
+    """
+
+    types: Types
+    meaning: Meaning
+    flush: Flush = "by mode"
+    rounds: bool = True
+    keeps_half: bool = False
+
+    def write(self, context: Context) -> None:
+        dpp = Dpp(context) if context.has("dpp_ctrl") else None
+        operands = {
+            name: self._read(context, role, type, dpp)
+            for name, (role, type) in operand_roles(self.meaning, self.types).items()
+        }
+        results = evaluate(self.meaning, context, operands)
+        mask = dpp.write_mask if dpp else context.exec_mask
+        for result in results:
+            if result.type != BOOL:
+                context.write("dst", self._place(context, self.finish(context, result)), mask)
+        for result in results:
+            if result.type == BOOL:
+                _write_conditions(context, to_mask(result.splat(context.lanes)) & mask)
+
+    def write_packed(self, context: Context) -> None:
+        roles = operand_roles(self.meaning, self.types)
+        halves = []
+        for selector, negator in (("op_sel", "neg"), ("op_sel_hi", "neg_hi")):
+            operands = {
+                name: self._read_half(context, role, type, selector, negator)
+                for name, (role, type) in roles.items()
+            }
+            (result,) = evaluate(self.meaning, context, operands)
+            halves.append(self.finish(context, result))
+        context.write_dwords("dst", [join(*halves)] if halves[0].type.bits == 16 else halves)
+
+    def _read(self, context: Context, role: str, type: Type, dpp: Dpp | None) -> Value:
+        if type == BOOL:
+            return to_conditions(context.read_scalar(role), context.lanes)
+        bits = context.read(role)
+        source = _SOURCE_NUMBERS.get(role)
+        if dpp and source == 0:
+            bits = dpp.move(bits)
+        if source is not None and context.has("src0_sel"):
+            bits = select_source(context, source, bits)
+        if type.bits == 16 and context.field("op_sel") >> (3 if source is None else source) & 1:
+            bits = bits >> 16
+        bits = bits.to(type.unsigned)
+        if source is not None and context.form.encoding != Encoding.VOP3P:
+            bits = apply_signs(bits, context.field("abs") >> source, context.field("neg") >> source)
+        return self.prepare(context, bits.view(type))
+
+    def _read_half(
+        self, context: Context, role: str, type: Type, selector: str, negator: str
+    ) -> Value:
+        source = _SOURCE_NUMBERS[role]
+        dwords = context.read_dwords(role)
+        halves = split(dwords[0]) if type.bits == 16 else [*dwords, U32(0).splat(context.lanes)]
+        bits = halves[context.field(selector) >> source & 1]
+        bits = apply_signs(bits, 0, context.field(negator) >> source)
+        return self.prepare(context, bits.view(type))
+
+    def prepare(self, context: Context, source: Value) -> Value:
+        """Apply the denormal mode to a source."""
+        if not source.type.is_float:
+            return source
+        return self._flush(context, source, context.mode.keeps_denormal_inputs(source.type))
+
+    def finish(self, context: Context, result: Value) -> Value:
+        """Apply the float mode, omod and clamp to a result."""
+        mode, type = context.mode, result.type
+        if not type.is_float:
+            clamps_itself = "context" in inspect.signature(self.meaning).parameters
+            if context.field("clamp") and not clamps_itself:
+                raise Unsupported("clamp is not supported on its integer result")
+            return result
+        if self.rounds and context.form.setting.reads_mode:
+            unsupported = ~mode.rounds_to_nearest(type)
+            if type == F16:
+                unsupported |= mode.fp16_overflow_clamps
+            context.stop_if(unsupported, Stop.ILLEGAL)
+        keeps_denormals = mode.keeps_denormal_outputs(type)
+        if omod := context.field("omod"):
+            result = where(mode.ieee | keeps_denormals, result, result * _OUTPUT_FACTORS[omod])
+        result = self._flush(context, result, keeps_denormals)
+        if context.field("clamp"):
+            clamped = minimum(maximum(result, 0), 1)
+            result = where(is_nan(result) & ~mode.dx10_clamp, result, clamped)
+        return result
+
+    def _flush(self, context: Context, value: Value, keeps_denormals: Value) -> Value:
+        if self.flush == "always":
+            return flush_denormals(value)
+        if self.flush == "never" or not context.form.setting.reads_mode:
+            return value
+        return where(keeps_denormals, value, flush_denormals(value))
+
+    def _place(self, context: Context, result: Value) -> Value:
+        """The bits of the whole destination."""
+        if context.has("dst_sel"):
+            return place_result(context, result.bits.to(U32))
+        to_high_half = context.field("op_sel") & 8
+        if result.type.bits != 16 or not (self.keeps_half or to_high_half):
+            return result
+        old, bits = context.read("dst"), result.bits.to(U32)
+        return old & 0xFFFF | bits << 16 if to_high_half else old & 0xFFFF_0000 | bits
+
+
+def apply_signs(bits: Value, absolute: int, negate: int) -> Value:
+    """The abs and then the neg modifier, each if bit 0 of its argument is set."""
+    sign = 1 << bits.type.bits - 1
+    if absolute & 1:
+        bits = bits & ~sign
+    return bits ^ sign if negate & 1 else bits
+
+
+def _write_conditions(context: Context, mask: Value) -> None:
+    role = "sdst" if context.has("sdst") else "dst"
+    if context.has(role):
+        context.write_scalar(role, mask)
+    if context.form.name.startswith("v_cmpx_"):
+        context.set_exec(mask)
+
+
+def vector(
+    name: str,
+    types: Types,
+    meaning: Meaning,
+    flush: Flush = "by mode",
+    rounds: bool = True,
+    keeps_half: bool = False,
+) -> None:
+    """Define a vector instruction: see VectorOperation."""
+    define(name, VectorOperation(types, meaning, flush, rounds, keeps_half).write)
+
+
+def packed(name: str, types: Types, meaning: Meaning, rounds: bool = True) -> None:
+    """Define a VOP3P instruction by what it does to each half: 16 bits, or a whole register."""
+    define(name, VectorOperation(types, meaning, rounds=rounds).write_packed)

@@ -1,0 +1,178 @@
+"""A kernel as threaded code: one record for each instruction, with its handler's address."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+import engine.emulator.semantics  # noqa: F401 (fills the registry)
+from engine.emulator.codegen.function import Routine, Unsupported
+from engine.emulator.codegen.jit import jit
+from engine.emulator.handlers.context import Context
+from engine.emulator.handlers.form import RECORD, SLOTS, Form, Setting, Shape
+from engine.emulator.handlers.mode import DEFAULT_MODE
+from engine.emulator.handlers.registry import DEFINITIONS, REFUSALS
+from engine.emulator.reachable import decode_reachable
+from engine.emulator.semantics.hardware_registers import writes_float_mode
+from engine.emulator.state import VGPR_BYTES, WAVE, Stop
+from engine.isa.instruction import Encoding, File, Instruction, Operand
+from engine.loader import CodeObject, KernelInfo
+
+_SGPR_OFFSET = WAVE.fields["sgpr"][1]  # type: ignore[index]
+_SGPRS = WAVE["sgpr"].shape[0]
+_UNSUPPORTED_MODE = (
+    "MODE asks for a rounding other than to nearest even, or for FP16 overflow to be clamped, "
+    "and neither is supported"
+)
+
+
+@dataclass(frozen=True)
+class Program:
+    instructions: list[Instruction]  # one for each record but the last, which stops with BAD_JUMP
+    records: np.ndarray
+    _indexes: dict[int, int]
+    _reasons: dict[int, str]
+    _jump_table: np.ndarray = field(repr=False)  # records point into it
+
+    def index_of(self, image_offset: int) -> int:
+        return self._indexes[image_offset]
+
+    def explain(self, index: int) -> str:
+        """Why the instruction at `index` stopped with ILLEGAL."""
+        return self._reasons.get(index, _UNSUPPORTED_MODE)
+
+
+class Links:
+    """The inputs that depend on where instructions lie."""
+
+    NAMES = ("target", "next_address", "jump_table")
+
+    def __init__(self, instructions: list[Instruction], base_address: int) -> None:
+        self.base_address = base_address
+        self.indexes = {instruction.offset: n for n, instruction in enumerate(instructions)}
+        # The first address, the number of dwords, then the record at each dword or -1.
+        first = instructions[0].offset
+        dwords = (instructions[-1].offset - first) // 4 + 1
+        self.table = np.full(2 + dwords, -1, np.int64)
+        self.table[:2] = base_address + first, dwords
+        self.table[2 + (np.array(list(self.indexes)) - first) // 4] = list(self.indexes.values())
+
+    def target(self, instruction: Instruction) -> int:
+        return self.indexes.get(instruction.branch_target, -1)
+
+    def next_address(self, instruction: Instruction) -> int:
+        return self.base_address + instruction.offset + instruction.size
+
+    def jump_table(self, instruction: Instruction) -> int:
+        return self.table.ctypes.data
+
+
+def build_program(code: CodeObject, kernel: KernelInfo, base_address: int) -> Program:
+    instructions = decode_reachable(code, kernel, base_address)
+    links = Links(instructions, base_address)
+    setting = _setting(code.arch, kernel, instructions)
+    forms: dict[int, Form] = {}
+    reasons: dict[int, str] = {}
+    slots = [[0] * SLOTS] * (len(instructions) + 1)
+    for index, instruction in enumerate(instructions):
+        try:
+            form = _form(instruction, setting)
+            slots[index] = _slots(instruction, form, kernel, links)
+            forms[index] = form
+        except Unsupported as refusal:
+            reasons[index] = str(refusal)
+
+    routines = {form: _handler(form) for form in dict.fromkeys(forms.values())}
+    illegal, bad_jump = _stopper(Stop.ILLEGAL), _stopper(Stop.BAD_JUMP)
+    addresses = jit().resolve([*routines.values(), illegal, bad_jump])
+    handlers = [addresses[illegal]] * len(instructions) + [addresses[bad_jump]]
+    for index, form in forms.items():
+        address = addresses[routines[form]]
+        if isinstance(address, Unsupported):
+            reasons[index] = str(address)
+        else:
+            handlers[index] = address
+
+    records = _aligned_records(len(handlers))
+    records["handler"] = handlers
+    records["index"] = np.arange(len(records))
+    records["vgpr_end"] = WAVE.itemsize + kernel.vgprs * VGPR_BYTES
+    records["slots"] = np.array(slots, np.uint64)
+    return Program(instructions, records, links.indexes, reasons, links.table)
+
+
+def _aligned_records(count: int) -> np.ndarray:
+    """Each in a cache line of its own."""
+    memory = np.zeros((count + 1) * RECORD.itemsize, np.uint8)
+    start = -memory.ctypes.data % RECORD.itemsize
+    return memory[start : start + count * RECORD.itemsize].view(RECORD)
+
+
+def _setting(arch: str, kernel: KernelInfo, instructions: list[Instruction]) -> Setting:
+    descriptor = kernel.descriptor
+    mode = descriptor.float_mode | descriptor.dx10_clamp << 8 | descriptor.ieee_mode << 9
+    starts_unusual = mode != DEFAULT_MODE or descriptor.fp16_overflow
+    return Setting(
+        arch,
+        kernel.wave_size,
+        reads_mode=starts_unusual or any(map(writes_float_mode, instructions)),
+        indexes_vgprs=any(item.name == "s_set_gpr_idx_on" for item in instructions),
+    )
+
+
+def _form(instruction: Instruction, setting: Setting) -> Form:
+    name = instruction.name
+    if instruction.encoding == Encoding.ILLEGAL:
+        raise Unsupported(instruction.reason)
+    if name not in DEFINITIONS:
+        reasons = (reason for prefix, reason in REFUSALS.items() if name.startswith(prefix))
+        raise Unsupported(f"{name} is not supported" + next((f": {r}" for r in reasons), ""))
+    wanted = DEFINITIONS[name].inputs
+    shapes = tuple(_shape(role, operand) for role, operand in instruction.operands.items())
+    fields = tuple(item for item in instruction.fields.items() if item[0] not in wanted)
+    inputs = tuple(item for item in wanted if item in instruction.fields or item in Links.NAMES)
+    return Form(name, instruction.encoding, setting, shapes, fields, inputs)
+
+
+def _shape(role: str, operand: Operand) -> Shape:
+    file = File.VGPR if operand.file == File.AGPR else operand.file
+    return Shape(role, file, operand.dwords, operand.index if file == File.SPECIAL else 0)
+
+
+def _slots(instruction: Instruction, form: Form, kernel: KernelInfo, links: Links) -> list[int]:
+    slots = [_operand_slot(operand, kernel) for operand in instruction.operands.values()]
+    for name in form.inputs:
+        is_link = name in Links.NAMES
+        number = getattr(links, name)(instruction) if is_link else instruction.fields[name]
+        slots.append(number % (1 << 64))
+    return slots + [0] * (SLOTS - len(slots))
+
+
+def _operand_slot(operand: Operand, kernel: KernelInfo) -> int:
+    """A constant, or the offset in the wave of registers that are known to exist."""
+    if operand.file in (File.CONSTANT, File.SPECIAL):
+        return operand.bits
+    if operand.file == File.SGPR:
+        start, available = 0, _SGPRS
+    else:
+        start = kernel.accum_offset if operand.file == File.AGPR else 0
+        available = kernel.vgprs - start
+    if operand.index + operand.dwords > available:
+        last = f"{operand.file}{operand.index + operand.dwords - 1}"
+        raise Unsupported(f"it uses {last}, but the kernel has {available} {operand.file.name}s")
+    if operand.file == File.SGPR:
+        return _SGPR_OFFSET + 4 * operand.index
+    return WAVE.itemsize + (start + operand.index) * VGPR_BYTES
+
+
+def _handler(form: Form) -> Routine:
+    def write() -> None:
+        context = Context(form)
+        DEFINITIONS[form.name].write(context)
+        context.finish()
+
+    return Routine(f"{form.name} {form}", "i32", ("ptr", "ptr"), write)
+
+
+def _stopper(reason: Stop) -> Routine:
+    form = Form(reason.name, Encoding.ILLEGAL, Setting("", 0, False, False), (), (), ())
+    return Routine(reason.name, "i32", ("ptr", "ptr"), lambda: Context(form).stop(reason))

@@ -1,0 +1,33 @@
+"""Vector comparisons."""
+
+from engine.emulator.codegen.maths import is_nan
+from engine.emulator.codegen.values import BOOL, F16, F32, F64, I16, I32, I64, U16, U32, U64
+from engine.emulator.handlers.scalar_alu import Meaning
+from engine.emulator.handlers.vector_alu import vector
+
+_COMMON: dict[str, Meaning] = {
+    "f": lambda a, b: BOOL(0),
+    "lt": lambda a, b: a < b,
+    "eq": lambda a, b: a == b,
+    "le": lambda a, b: a <= b,
+    "gt": lambda a, b: a > b,
+    "ge": lambda a, b: a >= b,
+}
+_INTEGER: dict[str, Meaning] = {"ne": lambda a, b: a != b, "t": lambda a, b: BOOL(1)}
+_FLOAT: dict[str, Meaning] = {
+    "lg": lambda a, b: (a < b) | (a > b),
+    "o": lambda a, b: ~(is_nan(a) | is_nan(b)),
+    "u": lambda a, b: is_nan(a) | is_nan(b),
+    "nge": lambda a, b: ~(a >= b),
+    "nlg": lambda a, b: ~((a < b) | (a > b)),
+    "ngt": lambda a, b: ~(a > b),
+    "nle": lambda a, b: ~(a <= b),
+    "neq": lambda a, b: a != b,
+    "nlt": lambda a, b: ~(a < b),
+    "tru": lambda a, b: BOOL(1),
+}
+
+for _type in (F16, F32, F64, I16, I32, I64, U16, U32, U64):
+    for _name, _relation in (_COMMON | (_FLOAT if _type.is_float else _INTEGER)).items():
+        vector(f"v_cmp_{_name}_{_type}", _type, _relation)
+        vector(f"v_cmpx_{_name}_{_type}", _type, _relation)

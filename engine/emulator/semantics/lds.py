@@ -1,0 +1,146 @@
+"""DS instructions that access LDS."""
+
+from functools import partial
+
+from engine.emulator.access.spaces import access_lds
+from engine.emulator.access.transfers import Transfer, staged
+from engine.emulator.codegen.function import Unsupported
+from engine.emulator.codegen.maths import count_ones, lane_ids
+from engine.emulator.codegen.pointers import Pointer
+from engine.emulator.codegen.values import U32, U64, Value
+from engine.emulator.handlers.context import Context
+from engine.emulator.handlers.memory_operands import Data, atomic, begin_access, load, store
+from engine.emulator.handlers.registry import REFUSALS, define, handles
+from engine.emulator.semantics.control import do_nothing
+from engine.emulator.state import VGPR_BYTES, Access
+
+_DWORDS = {"b32": Data(4), "b64": Data(8), "b96": Data(12), "b128": Data(16)}
+_READS = _DWORDS | {
+    "u8": Data(1),
+    "i8": Data(1, signed=True),
+    "u16": Data(2),
+    "i16": Data(2, signed=True),
+    "u8_d16": Data(1, half=0),
+    "u8_d16_hi": Data(1, half=1),
+    "i8_d16": Data(1, signed=True, half=0),
+    "i8_d16_hi": Data(1, signed=True, half=1),
+    "u16_d16": Data(2, half=0),
+    "u16_d16_hi": Data(2, half=1),
+}
+_WRITES = _DWORDS | {
+    "b8": Data(1),
+    "b16": Data(2),
+    "b8_d16_hi": Data(1, half=1),
+    "b16_d16_hi": Data(2, half=1),
+}
+# By the mnemonic's stem and the letter of its type.
+_ATOMICS = {
+    **{(name, "u"): name for name in ("add", "sub", "rsub", "inc", "dec")},
+    **{(name, "b"): name for name in ("and", "or", "xor", "mskor", "cmpst", "wrap")},
+    **{(name, "f"): f"f{name}" for name in ("add", "min", "max", "cmpst")},
+    **{(name, "i"): f"s{name}" for name in ("min", "max")},
+    **{(name, "u"): f"u{name}" for name in ("min", "max")},
+    ("wrxchg", "b"): "swap",
+}
+
+
+def _access(
+    context: Context,
+    transfer: Transfer,
+    offset: Value,
+    addresses: Pointer,
+    registers: Pointer,
+    mask: Value | None = None,
+) -> None:
+    if context.field("gds"):
+        raise Unsupported("this GPU has no global data share")
+    mask = context.exec_mask if mask is None else mask
+    access_lds(transfer, context.wave, context.index, offset, addresses, mask, registers)
+
+
+def at_address(context: Context, transfer: Transfer, registers: Pointer) -> None:
+    offset = context.input("offset", U32)
+    _access(context, transfer, offset, context.registers("addr", 1), registers)
+
+
+def _m0_offset(context: Context) -> Value:
+    return (context.m0 & 0xFFFF) + context.input("offset", U32)
+
+
+def _at_lane(context: Context, transfer: Transfer, registers: Pointer) -> None:
+    _access(context, transfer, _m0_offset(context), staged(lane_ids(context.lanes) * 4), registers)
+
+
+def _access_twice(context: Context, transfer: Transfer, unit: int, places: list[Pointer]) -> None:
+    begin_access(context)
+    addresses = staged(context.read("addr"))  # the first half of a read may overwrite them
+    for name, registers in zip(("offset0", "offset1"), places, strict=True):
+        _access(context, transfer, context.input(name, U32) * unit, addresses, registers)
+
+
+def _read_two(size: int, unit: int, context: Context) -> None:
+    dwords = size // 4
+    first = context.registers("dst", 2 * dwords)
+    _access_twice(context, Transfer(Access.LOAD, size), unit, [first, first + dwords * VGPR_BYTES])
+
+
+def _write_two(size: int, unit: int, context: Context) -> None:
+    places = [context.registers(role, size // 4) for role in ("data", "data1")]
+    _access_twice(context, Transfer(Access.STORE, size), unit, places)
+
+
+def _exchange_two(size: int, unit: int, context: Context) -> None:
+    places = [staged(*context.read_dwords(role)) for role in ("data", "data1")]
+    _access_twice(context, Transfer(Access.ATOMIC, size, "swap"), unit, places)
+    old = [dword for place in places for dword in context.load_registers(place, size // 4)]
+    context.write_dwords("dst", old)
+
+
+def _atomic(operation: str, size: int, context: Context) -> None:
+    begin_access(context)
+    atomic(at_address, operation, size, context)
+
+
+@handles("ds_condxchg32_rtn_b64")
+def _exchange_flagged_dwords(context: Context) -> None:
+    begin_access(context)
+    addresses = staged(context.read("addr") + context.input("offset", U32) & ~7)
+    registers = staged(*context.read_dwords("data"))
+    _access(context, Transfer(Access.ATOMIC, 8, "swap_flagged"), U32(0), addresses, registers)
+    context.write_dwords("dst", context.load_registers(registers, 2))
+
+
+def _count_active_lanes(operation: str, context: Context) -> None:
+    """One atomic for the whole wave, whose old value every lane gets."""
+    begin_access(context)
+    count = staged(count_ones(context.exec_mask).to(U32))
+    transfer, first_lane = Transfer(Access.ATOMIC, 4, operation), U64(1)
+    _access(context, transfer, _m0_offset(context), staged(U32(0)), count, first_lane)
+    context.write("dst", count.load(U32))
+
+
+for _name, _data in _READS.items():
+    define(f"ds_read_{_name}", partial(load, at_address, _data))
+for _name, _data in _WRITES.items():
+    define(f"ds_write_{_name}", partial(store, at_address, _data))
+define("ds_read_addtid_b32", partial(load, _at_lane, Data(4)))
+define("ds_write_addtid_b32", partial(store, _at_lane, Data(4)))
+
+for _size in (4, 8):
+    for _form, _unit in (("2", _size), ("2st64", 64 * _size)):
+        define(f"ds_read{_form}_b{8 * _size}", partial(_read_two, _size, _unit))
+        define(f"ds_write{_form}_b{8 * _size}", partial(_write_two, _size, _unit))
+        define(f"ds_wrxchg{_form}_rtn_b{8 * _size}", partial(_exchange_two, _size, _unit))
+
+for _returns in ("", "_rtn"):
+    for (_stem, _letter), _operation in _ATOMICS.items():
+        for _size in (4, 8):
+            _name = f"ds_{_stem}{_returns}_{_letter}{8 * _size}"
+            define(_name, partial(_atomic, _operation, _size))
+    for _type in ("f16", "bf16"):
+        define(f"ds_pk_add{_returns}_{_type}", partial(_atomic, f"pk_add_{_type}", 4))
+
+define("ds_append", partial(_count_active_lanes, "add"))
+define("ds_consume", partial(_count_active_lanes, "sub"))
+define("ds_nop", do_nothing)
+REFUSALS["ds_gws_"] = "the global wave sync unit is not modelled"
