@@ -16,7 +16,10 @@ SUMMARY_FILE = "summary.md"
 
 
 def write_report(results: Results, folder: Path) -> None:
-    document = build_document(results)
+    write_document(build_document(results), folder)
+
+
+def write_document(document: Document, folder: Path) -> None:
     (folder / PAGE_FILE).write_text(to_html(document), encoding="utf-8")
     (folder / SUMMARY_FILE).write_text(to_markdown(document), encoding="utf-8")
     append_step_summary(document)
