@@ -1,4 +1,4 @@
-"""The command line of `calibrate`. Each stage imports what it needs, so that errors come quickly."""
+"""The command line of `calibrate`. It imports in stages, so that errors come quickly."""
 
 import argparse
 import sys
@@ -12,7 +12,7 @@ keys, which a recipe file may hold too:
   parameters=[a,b]            the GPU parameters to fit, starting from their present values
   bounds.NAME=[LOW,HIGH]      narrower bounds than the physical ones
   hold_out=[a,b]              benchmarks to judge but not fit on (default: every fourth)
-  max_points={DEFAULT_MAX_POINTS}                for each benchmark, spread over its times; null for all
+  max_points={DEFAULT_MAX_POINTS}                of each benchmark, evenly spread; null: all
   trials=N                    the most to run (default: 24, and 4 for each parameter)
   recipe=NAME | FILE.yaml     values for all of these; the command line wins
   gpu=  gpu.NAME=  ground_truth=  grid.NAME=  fidelity=  timeout_s=  budget_s=  workers=

@@ -63,7 +63,9 @@ class Outcome:
         )
         notes, alerts = [], []
         if not any(each.sample.held_out for each in self.checked):
-            notes.append("No benchmark was held out. hold_out=[NAME] shows if the fit carries over.")
+            notes.append(
+                "No benchmark was held out. hold_out=[NAME] shows if the fit carries over."
+            )
         if self.failures:
             missing = wording.plural(len(self.failures), "point")
             alerts.append(f"{missing} missing, and left out of the errors before and after.")

@@ -1,0 +1,176 @@
+import itertools
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from orchestrator import report
+from orchestrator.errors import BadInput
+from orchestrator.ground_truth import GroundTruth, Measurement
+from orchestrator.report.document import to_html, to_markdown
+from orchestrator.report.sections import build_document
+from orchestrator.report.series import Layout, choose_layout
+from tests.orchestrator.stored_sweeps import make_results, make_row, store
+
+MARKUP = "<img src=x onerror=alert(1)> | **b** [link](//x) `c`\n# d\x1b[2J"
+BROWSER_FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+@pytest.fixture(autouse=True)
+def _no_step_summary(monkeypatch):
+    monkeypatch.delenv("GITHUB_STEP_SUMMARY", raising=False)
+
+
+def measured_rows():
+    """Two series that are 10% slow, with one excluded and one missing point."""
+    return [
+        make_row(
+            1.1 * size * blocks,
+            size * blocks,
+            status="timeout" if (size, blocks) == (4, 1) else "ok",
+            excluded="disturbed" if (size, blocks) == (8, 2) else None,
+            size=size,
+            blocks=blocks,
+        )
+        for size, blocks in itertools.product([1, 2, 4, 8], [1, 2])
+    ]
+
+
+def figures_of(rows, **metadata):
+    sections = build_document(make_results(rows, **metadata)).sections
+    return next(section.figures for section in sections if section.title == "scale")
+
+
+def test_all_three_forms_lead_with_coverage_and_error(tmp_path, capsys, monkeypatch):
+    step_summary = tmp_path / "step.md"
+    step_summary.write_text("earlier step\n")
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(step_summary))
+    truth = GroundTruth([Measurement("scale", {"size": 77}, 2.5)], "mine.csv", ["Ignored: host."])
+    assert report.main([store(tmp_path, measured_rows(), ground_truth=truth.describe([]))]) == 0
+
+    page, summary = ((tmp_path / name).read_text() for name in ("report.html", "summary.md"))
+    for text in (page, summary, capsys.readouterr().out):
+        for fact in ("7 of 8 points ok", "1 point missing: 1 timeout", "Not simulated: 1 of 1"):
+            assert fact in text
+    assert "| kept rows | 6 | 10.0% | 10.0% | 10.0% | 10.0% | +10.0% |" in summary
+    assert "| all rows | 7 |" in summary
+    assert "| hbm |" in summary
+    assert "Ignored: host." in summary
+    assert "size=77" in page
+    assert step_summary.read_text() == "earlier step\n" + summary
+
+
+def test_the_page_draws_offline_in_a_browser_and_keeps_text_as_text(tmp_path):
+    browser_path = next(filter(None, map(shutil.which, ["chromium", "google-chrome"])), None)
+    if browser_path is None:
+        pytest.skip("needs chromium on PATH")
+    rows = [*measured_rows(), make_row(2, 1, benchmark=MARKUP, excluded=MARKUP, **{MARKUP: 1})]
+    report.main([store(tmp_path, rows, config={"name": "<b>mine</b>"})])
+    address = Path(tmp_path, "report.html").as_uri()
+    requests, messages = [], []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=browser_path, args=BROWSER_FLAGS)
+        page = browser.new_page()
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("console", lambda message: messages.append(message.text))
+        page.goto(address)
+
+        assert page.inner_text("h1") == "<b>mine</b> on mi300a"
+        assert page.locator("img, b, script").count() == 0
+        first, second = (page.locator("figure", has_text=f"blocks={n} 4 points") for n in (1, 2))
+        assert first.locator(".real circle").count() == 4
+        assert first.locator(".simulated circle").count() == 3
+        assert first.locator(".mark.missing").is_visible()
+        assert second.locator(".simulated .excluded").is_visible()
+        # Sizes 1, 2, 4 and 8 are evenly spaced on a logarithmic axis, and so are their times.
+        boxes = [mark.bounding_box() for mark in first.locator(".real circle").all()]
+        for axis in "xy":
+            gaps = [after[axis] - before[axis] for before, after in itertools.pairwise(boxes)]
+            assert abs(gaps[0]) > 20
+            assert gaps == pytest.approx([gaps[0]] * 3, abs=0.5)
+    assert (requests, messages) == ([address], [])
+
+
+def test_markdown_and_terminal_keep_text_as_text():
+    results = make_results(
+        [make_row(status="error", benchmark=MARKUP, mode=MARKUP)], config={"name": MARKUP}
+    )
+    summary = to_markdown(build_document(results))
+    assert r"&lt;img src=x onerror=alert(1)&gt; \| \*\*b\*\* \[link\](//x) \`c\` \# d" in summary
+    assert "<" not in summary
+    assert "\x1b" not in summary + report.headline(results)
+
+
+def test_a_parameter_that_follows_from_another_makes_no_series():
+    rows = [
+        make_row(1, 1, size=size, steps=size // stride, stride=stride)
+        for size, stride in itertools.product([256, 512, 1024, 2048], [4, 8])
+    ]
+    assert choose_layout(rows, ["size", "steps", "stride"]) == Layout("size", None, ["stride"])
+
+
+def test_a_design_space_has_a_line_for_each_gpu():
+    rows = [
+        make_row(size / cache, size=size, **{"gpu.l2_bytes": cache})
+        for size, cache in itertools.product([1, 10], [2**20, 2**21, 2**22])
+    ]
+    [figure] = figures_of(rows)
+    assert [meaning for _, meaning in figure.legend] == [f"gpu.l2_bytes={n}MiB" for n in (1, 2, 4)]
+    assert figure.svg.count("<circle") == 6
+    assert "so there is no error" in report.headline(make_results(rows))
+
+
+def test_a_functional_sweep_plots_instructions():
+    rows = [make_row(None, 1.0, size=size) for size in (1, 2)]
+    assert "instructions against size" in figures_of(rows)[0].svg
+    assert "functional" in report.headline(make_results(rows))
+
+
+def test_uncalibrated_timing_is_said():
+    results = make_results([make_row()], gpu={"name": "mi355x", "calibrated": False})
+    assert "mi355x is uncalibrated" in report.headline(results)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [make_row(1, 1)],
+        [make_row(0.0, 1, n=1), make_row(1, 1, n=2)],
+        [make_row(status="crashed", n=n) for n in (1, 2)],
+        [make_row(mode=mode, fused=fused) for mode in "ab" for fused in (True, False)],
+        [make_row(offset=offset) for offset in (-1.5, 0.0, 2.0)],
+        [make_row(n=1), make_row(n=2), make_row(n=None)],
+        [make_row(n=1, m=1), make_row(n=2, m=1), make_row(n=3, m=None)],
+        [make_row(n=1, m=1), make_row(n=2, m=2), make_row(n=2, m=None), make_row(n=3, m=1)],
+        [make_row(n=1000), make_row(n=1001), make_row(benchmark="other", m=1)],
+    ],
+)
+def test_odd_sweeps_still_list_every_point(rows):
+    document = build_document(make_results(rows))
+    tables = [s.tables[0] for s in document.sections if s.title in ("scale", "other")]
+    assert sum(len(table.rows) for table in tables) == len(rows)
+    assert f"of {len(rows)} point" in to_html(document)
+
+
+def test_a_large_sweep_is_bounded_and_still_shows_its_one_crash():
+    rows = [
+        make_row(1 + size, 2 + size, "crashed" if (size, k) == (77, 111) else "ok", size=size, k=k)
+        for size, k in itertools.product(range(1, 151), range(1, 121))
+    ]
+    document = build_document(make_results(rows))
+    page = to_html(document)
+    assert len(page) < 4 * 2**20
+    assert page.count('class="mark missing"') == 1
+    assert len(to_markdown(document)) < 10_000
+
+
+def test_a_folder_without_results_is_refused(tmp_path):
+    with pytest.raises(BadInput, match="no results"):
+        report.main([str(tmp_path)])
