@@ -6,20 +6,22 @@ from orchestrator.accuracy import is_compared, measure_accuracy
 from orchestrator.report import charts, wording
 from orchestrator.report.charts import Axis, Mark, Trace
 from orchestrator.report.document import Figure
-from orchestrator.report.series import Layout, group_by, spread_evenly
+from orchestrator.report.series import Series, group_by, spread_evenly
 from orchestrator.report.sweep_view import SweepView, is_ok
 from orchestrator.table import Row
 
-MAX_SERIES_MARKS = 240
+LEAST_MARKS_PER_LINE = 12
 MAX_SCATTER_MARKS = 1500
 
 
-def series_figure(view: SweepView, rows: Sequence[Row], layout: Layout, large: bool) -> Figure:
+def series_figure(view: SweepView, series: Series, max_marks: int, large: bool) -> Figure:
+    rows, layout = series.rows, series.layout
     quantity = "sim_ms" if view.is_timed else "instructions"
     lines = group_by(rows, [layout.line] if layout.line else [])
+    marks_per_line = max(max_marks // len(lines), LEAST_MARKS_PER_LINE)
     traces, legend = [], []
     for number, line in enumerate(lines):
-        shown = _thin(sorted(line, key=lambda row: row[layout.x]), MAX_SERIES_MARKS // len(lines))
+        shown = _thin(sorted(line, key=lambda row: row[layout.x]), marks_per_line)
         if number == 0 and view.is_timed:
             measured = [row for row in shown if row["real_ms"] is not None]
             marks = [_mark(view, row, row[layout.x], row["real_ms"]) for row in measured]
@@ -39,7 +41,7 @@ def series_figure(view: SweepView, rows: Sequence[Row], layout: Layout, large: b
         Axis("time", wording.duration) if view.is_timed else Axis("instructions", wording.count)
     )
     svg = charts.draw(traces, x_axis, y_axis, charts.LARGE if large else charts.SMALL)
-    title = wording.settings(rows[0], layout.figure) or rows[0]["benchmark"]
+    title = wording.settings(rows[0], layout.figure) or f"{y_axis.name} against {layout.x}"
     return Figure(title, svg, _series_note(rows), legend)
 
 

@@ -10,11 +10,12 @@ from orchestrator.report import wording
 from orchestrator.report.document import Document, Section, Table
 from orchestrator.report.figures import accuracy_figures, series_figure
 from orchestrator.report.overview import lead
-from orchestrator.report.series import choose_layout, group_by
+from orchestrator.report.series import Series, find_series
 from orchestrator.report.sweep_view import SweepView, is_ok
 from orchestrator.table import Results, Row
 
 MAX_FIGURES = 100
+MAX_MARKS = 3000
 LEAST_FIGURES_PER_BENCHMARK = 12
 MAX_LISTED_POINTS = 2000
 MAX_MISSING_POINTS = 30
@@ -99,27 +100,27 @@ def _benchmark_figures(view: SweepView, benchmark: str) -> Section:
     rows = view.by_benchmark[benchmark]
     varying, fixed = view.varying[benchmark], view.fixed[benchmark]
     text = [f"Every point has {wording.settings(rows[0], fixed)}."] if fixed else []
-    figures = []
-    layout = choose_layout(rows, varying)
-    if layout is not None and any(map(is_ok, rows)):
-        series = group_by(rows, layout.figure)
-        limit = max(MAX_FIGURES // len(view.by_benchmark), LEAST_FIGURES_PER_BENCHMARK)
-        if len(series) > limit:
-            text.append(
-                f"{limit} of its {len(series):,} figures are drawn: those with missing points, "
-                "then those with the largest error. results.parquet holds every point."
-            )
-            series = sorted(series, key=_need_for_attention, reverse=True)[:limit]
-        figures = [series_figure(view, points, layout, len(series) <= 2) for points in series]
+    found = find_series(rows, varying) if any(map(is_ok, rows)) else []
+    limit = max(MAX_FIGURES // len(view.by_benchmark), LEAST_FIGURES_PER_BENCHMARK)
+    if len(found) > limit:
+        text.append(
+            f"{limit} of its {len(found):,} figures are drawn, those with missing points or the "
+            "largest error first. results.parquet holds every point."
+        )
+        found = sorted(found, key=_need_for_attention, reverse=True)[:limit]
+    max_marks = MAX_MARKS // len(view.by_benchmark) // max(len(found), 1)
+    figures = [series_figure(view, series, max_marks, len(found) <= 2) for series in found]
 
     listed = rows[: MAX_LISTED_POINTS // len(view.by_benchmark)]
     naming = {name: _setting_of(name) for name in varying}
     table = _point_table(listed, naming, len(rows) - len(listed), folded=len(figures) > 1)
-    legend = _legend(view, rows, one_line=layout.line is None) if layout and figures else []
+    one_line = any(series.layout.line is None for series in found)
+    legend = _legend(view, rows, one_line) if figures else []
     return Section(benchmark, text, [table], figures, legend, in_summary=False)
 
 
-def _need_for_attention(rows: Sequence[Row]) -> tuple[bool, float]:
+def _need_for_attention(series: Series) -> tuple[bool, float]:
+    rows = series.rows
     errors = [abs(row["rel_error"]) for row in rows if is_compared(row) and not row["excluded"]]
     return any(row["missing"] for row in rows), max(errors, default=0)
 

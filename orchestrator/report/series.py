@@ -22,24 +22,42 @@ class Layout:
     figure: list[str]
 
 
-def choose_layout(rows: Sequence[Row], candidates: Sequence[str]) -> Layout | None:
-    """None if no parameter is a number."""
-    values = {name: {row[name] for row in rows} for name in candidates}
-    numeric = [name for name in candidates if all(type(v) in (int, float) for v in values[name])]
-    if not numeric:
+@dataclass(frozen=True)
+class Series:
+    """What one figure shows."""
+
+    layout: Layout
+    rows: list[Row]
+
+
+def find_series(rows: Sequence[Row], parameters: Sequence[str]) -> list[Series]:
+    """Empty if no parameter that varies is a number."""
+    layout = _choose_layout(rows, parameters)
+    if layout is None:
+        return []
+    found = [Series(layout, group) for group in group_by(rows, layout.figure)]
+    # Points that stand alone along this parameter may form series along another.
+    alone = [series.rows[0] for series in found if len(series.rows) == 1]
+    if 1 < len(alone) < len(rows) and (others := find_series(alone, parameters)):
+        return [series for series in found if len(series.rows) > 1] + others
+    return found
+
+
+def _choose_layout(rows: Sequence[Row], parameters: Sequence[str]) -> Layout | None:
+    values = {name: {row[name] for row in rows} for name in parameters}
+    numeric = [name for name in parameters if set(map(type, values[name])) <= {int, float}]
+    # A derived parameter is declared after those that it follows from.
+    free = _independent(rows, numeric)
+    if not free:
         return None
 
     def fitness_as_x(name: str) -> tuple[bool, int, float]:
-        is_long_gpu_axis = len(values[name]) > MAX_LINES
-        return (
-            not name.startswith(GPU_PREFIX) or is_long_gpu_axis,
-            len(values[name]),
-            max(values[name]),
-        )
+        suits_lines = name.startswith(GPU_PREFIX) and len(values[name]) <= MAX_LINES
+        return not suits_lines, len(values[name]), max(values[name])
 
-    x = max(numeric, key=fitness_as_x)
-    others = sorted((name for name in candidates if name != x), key=lambda name: len(values[name]))
-    independent = _independent(rows, x, others)
+    x = max(free, key=fitness_as_x)
+    others = sorted((name for name in parameters if name != x), key=lambda name: len(values[name]))
+    independent = _independent(rows, [x, *others])[1:]
 
     # Measured times double the lines of a figure, unless all its lines share them.
     is_measured = any(row["real_ms"] is not None for row in rows)
@@ -47,26 +65,29 @@ def choose_layout(rows: Sequence[Row], candidates: Sequence[str]) -> Layout | No
     gpu_axes = [name for name in few if name.startswith(GPU_PREFIX)]
     lines = gpu_axes or ([] if is_measured else few)
     line = lines[-1] if lines else None
-    return Layout(x, line, [name for name in candidates if name in independent and name != line])
+    return Layout(x, line, [name for name in parameters if name in independent and name != line])
 
 
-def _independent(rows: Sequence[Row], x: str, others: Sequence[str]) -> list[str]:
-    """Leaves out a parameter that follows from the earlier ones, as a derived default does."""
+def _independent(rows: Sequence[Row], names: Sequence[str]) -> list[str]:
+    """Leaves out each parameter that is constant, or follows from the ones before it."""
     chosen = []
-    keys: list[object] = [row[x] for row in rows]
-    for name in others:
-        longer: list[object] = [(key, row[name]) for key, row in zip(keys, rows, strict=True)]
-        if len(set(longer)) > len(set(keys)):
+    keys: list[tuple] = [()] * len(rows)
+    distinct = 1
+    for name in names:
+        if distinct == len(rows):
+            break
+        longer = [(*key, row[name]) for key, row in zip(keys, rows, strict=True)]
+        if (count := len(set(longer))) > distinct:
             chosen.append(name)
-            keys = longer
+            keys, distinct = longer, count
     return chosen
 
 
 def group_by(rows: Sequence[Row], names: Sequence[str]) -> list[list[Row]]:
-    """Rows that agree on `names`, in the order of their values."""
+    """Rows that agree on `names`, in the order of their values. An invalid point may lack one."""
     groups = defaultdict(list)
     for row in rows:
-        groups[tuple(row[name] for name in names)].append(row)
+        groups[tuple((row[name] is None, row[name]) for name in names)].append(row)
     return [groups[key] for key in sorted(groups)]
 
 

@@ -16,7 +16,7 @@ def make_row(sim_ms=1.0, real_ms=None, status="ok", benchmark="scale", excluded=
         "fidelity": ("full" if sim_ms else "functional") if is_ok else None,
         "sim_ms": sim_ms,
         "real_ms": real_ms,
-        "rel_error": sim_ms / real_ms - 1 if sim_ms and real_ms else None,
+        "rel_error": sim_ms / real_ms - 1 if sim_ms is not None and real_ms else None,
         "excluded": excluded is not None,
         "excluded_reason": excluded,
         "instructions": 1000 if is_ok else None,

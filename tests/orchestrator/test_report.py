@@ -10,7 +10,7 @@ from orchestrator.errors import BadInput
 from orchestrator.ground_truth import GroundTruth, Measurement
 from orchestrator.report.document import to_html, to_markdown
 from orchestrator.report.sections import build_document
-from orchestrator.report.series import Layout, choose_layout
+from orchestrator.report.series import Layout, find_series
 from tests.orchestrator.stored_sweeps import make_results, make_row, store
 
 MARKUP = "<img src=x onerror=alert(1)> | **b** [link](//x) `c`\n# d\x1b[2J"
@@ -110,10 +110,18 @@ def test_markdown_and_terminal_keep_text_as_text():
 
 def test_a_parameter_that_follows_from_another_makes_no_series():
     rows = [
-        make_row(1, 1, size=size, steps=size // stride, stride=stride)
+        make_row(1, 1, size=size, stride=stride, steps=size // stride)
         for size, stride in itertools.product([256, 512, 1024, 2048], [4, 8])
     ]
-    assert choose_layout(rows, ["size", "steps", "stride"]) == Layout("size", None, ["stride"])
+    found = find_series(rows, ["size", "stride", "steps"])
+    assert [series.layout for series in found] == [Layout("size", None, ["stride"])] * 2
+
+
+def test_parameters_that_vary_one_at_a_time_each_get_a_series():
+    rows = [make_row(1, 1, m=m, n=1) for m in range(1, 6)]
+    rows += [make_row(1, 1, m=1, n=n) for n in range(2, 5)]
+    found = find_series(rows, ["m", "n"])
+    assert [(series.layout.x, len(series.rows)) for series in found] == [("m", 5), ("n", 3)]
 
 
 def test_a_design_space_has_a_line_for_each_gpu():
