@@ -8,7 +8,7 @@ import time
 import uuid
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import yaml
 
@@ -140,7 +140,7 @@ class _Calibration:
         name = f"trial {self._trials}"
         self._trials += 1
         missing = trial.times.count(None)
-        row = {
+        row: dict[str, Any] = {
             "point_id": name,
             "kind": "probe" if trial.mean_error is None else "step",
             "points": len(trial.times),

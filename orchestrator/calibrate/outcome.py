@@ -37,7 +37,7 @@ class Outcome:
 
     def errors(self) -> dict[str, Errors]:
         """Under names such as `fitted before` and `held out after`."""
-        found = {}
+        found: dict[str, Errors] = {}
         for group, held_out in {"fitted": False, "held out": True}.items():
             checked = [each for each in self.checked if each.sample.held_out == held_out]
             found |= {f"{group} {when}": errors for when, errors in _errors(checked).items()}

@@ -1,5 +1,6 @@
 """Turns the rows of ground-truth files into measurements."""
 
+import difflib
 import json
 import math
 import statistics
@@ -18,6 +19,7 @@ from orchestrator.point import Value
 _NO_TIME = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
 _NOT_EXCLUDED = {*_NO_TIME, "0", "0.0", "false", "no", "n"}
 _MAX_NAMES_IN_NOTE = 12
+_MISSPELLING_SIMILARITY = 0.8
 
 # MGPUSim's tables leave out what its programs fix, and the two layouts come from different
 # programs. Without this their rows would be simulated as another experiment.
@@ -36,6 +38,7 @@ def load_ground_truth(
     for file in reader.list_files(location.expanduser()):
         reader.read_file(file)
     source = f"the shipped measurements of {gpu_name}" if path is None else str(path)
+    reader.check_repetitions()
     measurements = [_average(rows) for rows in reader.repetitions.values()]
     notes = reader.notes()
     if path is not None and not measurements:
@@ -47,6 +50,7 @@ def load_ground_truth(
 class _Row:
     measurement: Measurement
     ignored: dict[str, str]
+    place: str
 
 
 class _Reader:
@@ -56,6 +60,7 @@ class _Reader:
         self.own = {normalise_name(benchmark.name): benchmark for benchmark in user_benchmarks}
         self.repetitions: dict[tuple, list[_Row]] = defaultdict(list)
         self.unknown_benchmarks: Counter[str] = Counter()
+        self.unknown_scalings: Counter[str] = Counter()
         self.other_gpus: Counter[str] = Counter()
         self.untimed: list[str] = []
         self.other_files: list[str] = []
@@ -89,11 +94,13 @@ class _Reader:
                 self.untimed.append(place)
             else:
                 try:
-                    self._read_row(cells, sheet.time_column, decimal_comma)
+                    self._read_row(place, cells, sheet.time_column, decimal_comma)
                 except ValueError as error:
                     raise BadInput(f"{place}: {error}") from None
 
-    def _read_row(self, cells: dict[str, str], time_column: str, decimal_comma: bool) -> None:
+    def _read_row(
+        self, place: str, cells: dict[str, str], time_column: str, decimal_comma: bool
+    ) -> None:
         """Takes the cells that it understands out of `cells`, which leaves the ignored ones."""
         if "benchmark" not in cells:
             raise ValueError("the benchmark's name is missing")
@@ -101,6 +108,10 @@ class _Reader:
         benchmark = self._find_benchmark(normalise_name(name))
         if benchmark is None:
             self.unknown_benchmarks[name] += 1
+            return
+        scaled = normalise_name(cells.get("scaling_param_name", ""))
+        if scaled and scaled not in map(normalise_name, benchmark.parameters):
+            self.unknown_scalings[f"{scaled} of {benchmark.name}"] += 1
             return
         time = _positive_number(time_column, cells.pop(time_column), decimal_comma)
         reps = cells.pop("reps", None) or cells.pop("n_reps", "1")
@@ -115,25 +126,43 @@ class _Reader:
             excluded_reason=excluded_reason,
             implied={name: value for name, value in implied.items() if name not in given},
         )
-        self.repetitions[benchmark.name, *given.items()].append(_Row(measurement, cells))
+        self.repetitions[benchmark.name, *given.items()].append(_Row(measurement, cells, place))
 
     def _find_benchmark(self, name: str) -> experiments.Benchmark | None:
         if name in self.own:
             return self.own[name]
         return experiments.find_benchmark(name) if name in self.shipped else None
 
+    def check_repetitions(self) -> None:
+        """Refuses to average rows that a misnamed parameter column was meant to tell apart."""
+        for rows in self.repetitions.values():
+            first = rows[0].measurement
+            benchmark = self._find_benchmark(normalise_name(first.benchmark))
+            assert benchmark is not None
+            unstated = [name for name in benchmark.parameters if name not in first.given]
+            for column in _varying_columns(rows):
+                meant = [name for name in unstated if _resembles(column, name)]
+                if meant or (unstated and not first.given):
+                    raise BadInput(
+                        f"{rows[0].place}: rows of {first.benchmark} differ in '{column}', which "
+                        f"is none of its parameters. Rename the column to "
+                        f"{' or '.join(meant or unstated)}, or remove it to average the rows."
+                    )
+
     def notes(self) -> list[str]:
         ignored: set[str] = set()
         varying: set[str] = set()
         implied: set[str] = set()
         for rows in self.repetitions.values():
-            columns = {column for row in rows for column in row.ignored}
-            ignored |= columns
-            varying |= {name for name in columns if len({r.ignored.get(name) for r in rows}) > 1}
+            ignored.update(*(row.ignored for row in rows))
+            varying.update(_varying_columns(rows))
             first = rows[0].measurement
             implied |= {f"{first.benchmark} {key}={value}" for key, value in first.implied.items()}
         findings = {
             "Rows of unknown benchmarks were left out": _with_counts(self.unknown_benchmarks),
+            "Rows that scale an unknown parameter were left out": _with_counts(
+                self.unknown_scalings
+            ),
             "Rows of other GPUs were left out": _with_counts(self.other_gpus),
             "Rows without a time were left out": self.untimed,
             "Ignored columns, which are no parameter of their rows' benchmark": sorted(ignored),
@@ -142,6 +171,16 @@ class _Reader:
             "Not read, being neither CSV nor Parquet files": self.other_files,
         }
         return [f"{finding}: {_some(names)}." for finding, names in findings.items() if names]
+
+
+def _varying_columns(rows: list[_Row]) -> list[str]:
+    columns = sorted({column for row in rows for column in row.ignored})
+    return [name for name in columns if len({row.ignored.get(name) for row in rows}) > 1]
+
+
+def _resembles(column: str, parameter: str) -> bool:
+    similarity = difflib.SequenceMatcher(a=column, b=parameter).ratio()
+    return column in parameter.split("_") or similarity >= _MISSPELLING_SIMILARITY
 
 
 def _positive_number(column: str, text: str, decimal_comma: bool) -> float:
@@ -164,10 +203,11 @@ def _unfold_mgpusim_columns(
     cells: dict[str, str], decimal_comma: bool
 ) -> Mapping[str, Mapping[str, Value]]:
     """Gives each parameter a cell of its own. Returns what the layout implies, by benchmark."""
-    if "scaling_param_name" not in cells:
+    absent = [name for name in ("scaling_param_name", "scaling_param_value") if name not in cells]
+    if len(absent) == 2 and "non_scaling_json" not in cells:
         return {}
-    if "scaling_param_value" not in cells:
-        raise ValueError("scaling_param_value is missing")
+    if absent:
+        raise ValueError(f"{absent[0]} is missing")
     cells[normalise_name(cells.pop("scaling_param_name"))] = cells.pop("scaling_param_value")
     if "non_scaling_json" not in cells:
         return _IMPLIED_BY_COLUMN_LAYOUT

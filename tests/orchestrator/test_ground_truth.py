@@ -189,6 +189,17 @@ def test_everything_left_out_is_reported(read):
         (HEADER + "cache_latency,4096,1,5\n", "4 cells under 3"),
         (HEADER + 'cache_latency,4096,"1,234"\n', "decimals or thousands"),
         (HEADER + 'cache_latency,"4096,1\n' + ROWS, "cannot read"),
+        ("benchmark,size,kernel_ms\n" + ROWS, "differ in 'size'.*Rename the column to array_bytes"),
+        (
+            "benchmark,blocks,threads_per_block,kernel_ms\n"
+            "fp32_throughput,1,64,1\nfp32_throughput,2,64,2\n",
+            "Rename the column to num_blocks,",
+        ),
+        ("benchmark,scaling_param_value,kernel_ms_mean\n" + ROWS, "scaling_param_name is missing"),
+        (
+            "benchmark,scaling_param_name,scaling_param_value,kernel_ms_mean\nnpb_ep,n,1,1\n",
+            r"scale an unknown parameter were left out: n of npb_ep \(1\)",
+        ),
         ("benchmark,size,Size,kernel_ms\n", "2 columns named 'size'"),
         ((HEADER + ROWS).encode("utf-16"), "not UTF-8"),
     ],
