@@ -28,9 +28,12 @@ struct Region {
   char* base;
   u32 size;
 
-  INLINE Region(const Matrix& matrix, u64 origin, bool wanted = true) : base(matrix.data + origin) {
+  INLINE Region(const Matrix& matrix, u64 origin, bool wanted) {
+    origin = u64(uniform(origin >> 32)) << 32 | uniform(origin);
     u64 left = matrix.strides.size - origin;
-    size = !wanted ? 0 : left >> 32 ? Outside : smaller(left, Outside);
+    base = matrix.data + origin;
+    size = uniform(left >> 32) ? Outside : smaller(left, Outside);
+    if (!wanted) size = 0;
   }
 
   INLINE __amdgpu_buffer_rsrc_t descriptor() const {
@@ -73,7 +76,10 @@ struct Region {
   }
 };
 
-INLINE void wait_for_loads_to_lds() { asm volatile("s_waitcnt vmcnt(0)" : : : "memory"); }
+INLINE void wait_for_loads_to_lds() {
+  constexpr u32 VmcntZero = 0x0F70;
+  __builtin_amdgcn_s_waitcnt(VmcntZero);
+}
 
 template <class Input> struct GlobalWindow {
   u32 line_stride;
