@@ -15,6 +15,8 @@ cases: []
 measured_rows: false
 # Combinations that a benchmark refuses are expected, and their `invalid` rows are no failure.
 allow_invalid: false
+# Rank the GEMM solutions of each problem, validate the winners and write them to a library.
+tune: false
 
 fidelity: auto  # full, sampled, functional; auto is full when that is cheap
 timeout_s: 600  # for one point

@@ -8,6 +8,7 @@ from typing import Any
 
 import engine
 import experiments
+from orchestrator import tuning
 from orchestrator.compose import Composed, as_list, compose_config, known_keys
 from orchestrator.errors import BadInput, unknown_name
 from orchestrator.point import GPU_PREFIX, Value
@@ -24,6 +25,7 @@ _SWITCH = experiments.Parameter(False)
 _KINDS = {
     "measured_rows": _SWITCH,
     "allow_invalid": _SWITCH,
+    "tune": _SWITCH,
     "fidelity": experiments.Parameter("auto", choices=experiments.FIDELITIES),
     "timeout_s": _SECONDS,
     "budget_s": experiments.Parameter(1.0, low=0, high=MAX_SECONDS),
@@ -54,6 +56,7 @@ class Settings:
     cases: list[dict[str, Any]]
     measured_rows: bool
     allow_invalid: bool
+    tune: bool
     fidelity: str
     timeout_s: float | None
     budget_s: float | None
@@ -100,6 +103,8 @@ def _validate(composed: Composed) -> Settings:
             "grid.benchmark=fp32_throughput. `python -m orchestrator list` shows both."
         )
     axes = _without_stranded_axes(axes, composed, catalogue.benchmarks.values())
+    if options["tune"]:
+        tuning.check_sweep(catalogue.benchmarks, options["fidelity"], gpu_axes)
 
     named = [catalogue.files.get(name, name) for name in selected]
     uri = options["mlflow.tracking_uri"]
@@ -118,6 +123,7 @@ def _validate(composed: Composed) -> Settings:
         cases=cases,
         measured_rows=bool(options["measured_rows"]),
         allow_invalid=bool(options["allow_invalid"]),
+        tune=bool(options["tune"]),
         fidelity=options["fidelity"],
         timeout_s=options["timeout_s"],
         budget_s=options["budget_s"],

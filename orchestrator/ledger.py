@@ -78,6 +78,10 @@ class Ledger:
             index, outcome | counters | self._truth.columns(self.points[index], result.sim_ms)
         )
 
+    def mark_verified(self, index: int) -> None:
+        """For a point whose outputs were checked in a run of their own."""
+        self._set(index, {"verified": True})
+
     def cell(self, index: int, column: str) -> Any:
         return self._columns[column][index]
 

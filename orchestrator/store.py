@@ -19,12 +19,13 @@ from orchestrator.errors import BadInput, SweepError
 from orchestrator.ledger import COUNTER_PREFIX
 from orchestrator.point import Result, Status
 from orchestrator.table import TABLE_FILE, Results, read_results
+from orchestrator.tuning import LIBRARY_FILES
 
 CONFIG_FILE = "config.yaml"
 JOURNAL_FILE = "journal.jsonl"
 LOG_FOLDER = "logs"
 REPORT_FILES = ("report.html", "summary.md")
-OWN_FILES = (TABLE_FILE, JOURNAL_FILE, CONFIG_FILE, *REPORT_FILES)
+OWN_FILES = (TABLE_FILE, JOURNAL_FILE, CONFIG_FILE, *REPORT_FILES, *LIBRARY_FILES)
 OUTPUTS = Path("outputs")
 SYNC_INTERVAL_S = 0.5
 _STORED_FIELDS = ("error", "fidelity", "verified", "sim_ms", "instructions", "wall_s")
@@ -139,7 +140,8 @@ class Store:
     def save_config(self, config: dict[str, Any]) -> None:
         with self.writing():
             self._replace(CONFIG_FILE, yaml.safe_dump(config, sort_keys=False).encode())
-            for name in REPORT_FILES:  # they describe an earlier table
+            derived = REPORT_FILES + (LIBRARY_FILES if config.get("tune") else ())
+            for name in derived:  # they describe an earlier table
                 (self.folder / name).unlink(missing_ok=True)
 
     def save_table(self, results: Results) -> None:

@@ -24,6 +24,8 @@ from orchestrator.store import REPORT_FILES, Store, open_store
 from orchestrator.table import Results
 from orchestrator.task import Task, make_task
 from orchestrator.tracking.sweep_tracker import SweepTracker
+from orchestrator.tuning import LIBRARY_FILES
+from orchestrator.tuning.winners import Tuner
 
 if TYPE_CHECKING:
     from orchestrator.scheduler import Pool
@@ -71,6 +73,7 @@ class _Sweep:
         self._early_stop = EarlyStop()
         self._unfinished = self._resume()
         self._tracker = SweepTracker(settings, ledger, store)
+        self._tuner = Tuner(ledger) if settings.tune else None
         self._metadata = {
             "config": settings.resolved,
             "gpu": settings.gpu.to_dict(),
@@ -135,21 +138,21 @@ class _Sweep:
     def _simulate(self) -> None:
         if self._settings.budget_s == 0:
             self._skip_for_budget()
-        if not self._unfinished:
+        if not (self._unfinished or self._has_winners_to_validate()):
             return
         progress = Progress(len(self._unfinished))
         try:
             with closing(progress), open_pool(self._settings) as pool:
                 self._drive(pool, progress)
+                self._validate_winners(pool)
         except PoolError as error:
             if not self._interrupted.is_set():
                 self._skip(list(self._unfinished.values()), str(error))
 
     def _drive(self, pool: "Pool", progress: Progress) -> None:
-        budget_s = math.inf if self._settings.budget_s is None else self._settings.budget_s
         pool.submit(self._unfinished.values())
         while pool.busy and not self._interrupted.is_set():
-            if time.monotonic() - self._started > budget_s:
+            if self._is_over_budget():
                 self._skip_for_budget()
                 return
             for task, result in pool.poll():
@@ -160,6 +163,25 @@ class _Sweep:
                     self._skip(withdrawn, hopeless)
             progress.refresh(pool.ready_actors)
             if self._store.is_behind and time.monotonic() > self._next_checkpoint:
+                self._checkpoint()
+
+    def _is_over_budget(self) -> bool:
+        budget_s = math.inf if self._settings.budget_s is None else self._settings.budget_s
+        return time.monotonic() - self._started > budget_s
+
+    def _must_stop(self) -> bool:
+        return self._interrupted.is_set() or self._is_over_budget()
+
+    def _has_winners_to_validate(self) -> bool:
+        return bool(self._tuner and not self._must_stop() and self._tuner.validations())
+
+    def _validate_winners(self, pool: "Pool") -> None:
+        if self._tuner is None:
+            return
+        for index, log in self._tuner.validate(pool, self._must_stop):
+            self._store.save_log(self._ledger.cell(index, "point_id"), log)
+            self._tracker.log_point(index)
+            if time.monotonic() > self._next_checkpoint:
                 self._checkpoint()
 
     def _finish_point(self, task: Task, result: Result, progress: Progress) -> None:
@@ -197,10 +219,14 @@ class _Sweep:
         folder = self._store.folder
         with self._store.writing():
             report.write_report(results, folder)
+            is_tuned = self._tuner is None or self._tuner.write_library(folder)
         expected = {Status.OK, Status.INVALID} if self._settings.allow_invalid else {Status.OK}
         verdict = accuracy.check_gate(results)
         passed = expected.issuperset(self._ledger.statuses) and (verdict is None or verdict.passed)
+        passed = passed and is_tuned
         print(report.headline(results), flush=True)
+        if self._tuner and (folder / LIBRARY_FILES[0]).exists():
+            print(f"Library: {folder / LIBRARY_FILES[0]}")
         tracking = self._tracker.finish(results, passed, self._interrupted.is_set)
         print(f"Results: {folder}\nReport:  {folder / REPORT_FILES[0]}\nMLflow:  {tracking}")
         if self._interrupted.is_set():

@@ -1,7 +1,7 @@
 """Generate, validate and benchmark GEMM kernels on a simulated GPU: D = alpha A B + beta C.
 
 Without a command, a kernel is generated and benchmarked. Exit status: 0 success; 1 bad options or
-no kernel generated; 2 wrong result; 3 unsupported on this GPU.
+no kernel generated; 2 wrong result; 3 unsupported on this GPU, or no solution in a library.
 """
 
 import argparse
@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 from engine.errors import KernelFault, SimulationError
 from experiments.errors import InvalidPoint, WrongResult
-from experiments.gemm import commands
+from experiments.gemm import commands, select_command
 from experiments.gemm.arguments import add_device_options, add_options
 from experiments.gemm.errors import Unsupported
 from experiments.gemm.problem import Problem
@@ -80,6 +80,7 @@ def _add_commands(subparsers: Any) -> None:
     ]
     for parser in loaders:
         parser.add_argument("--load", type=Path, metavar="FILE", help="a file that generate saved")
+    select_command.add_arguments(add("select", select_command.run, "pick a kernel from a library"))
     examples = [
         add("example", commands.example, "write a solution for --config"),
         add("exampleProblem", commands.example_problem, "write a problem for --config"),

@@ -28,7 +28,7 @@ def generate_files(arguments: argparse.Namespace) -> None:
     kernel = generate(solution)
     _print_kernel(kernel)
     for path in files.save_kernel(kernel, arguments.asm, arguments.co):
-        _show("saved", path)
+        show("saved", path)
 
 
 def validate(arguments: argparse.Namespace) -> None:
@@ -46,8 +46,8 @@ def benchmark(arguments: argparse.Namespace) -> None:
 def info(arguments: argparse.Namespace) -> None:
     kernel = _kernel_and_options(arguments)[0] if arguments.load else None
     gpu = chosen_gpu(arguments, kernel.solution.arch) if kernel else chosen_gpu(arguments)
-    _show("gpu", f"{gpu.name} ({gpu.arch}), {gpu.compute_units} CUs at {gpu.clock_mhz:g} MHz")
-    _show("LDS of a CU", f"{gpu.lds_bytes} bytes")
+    show("gpu", f"{gpu.name} ({gpu.arch}), {gpu.compute_units} CUs at {gpu.clock_mhz:g} MHz")
+    show("LDS of a CU", f"{gpu.lds_bytes} bytes")
     _print_calibration(gpu)
     for instruction in INSTRUCTIONS:
         if gpu.arch in instruction.architectures:
@@ -55,7 +55,7 @@ def info(arguments: argparse.Namespace) -> None:
                 f"{name} {peak_tflops(instruction, name, name, gpu):.0f}"
                 for name in instruction.types
             ]
-            _show(f"mi {instruction.shape}", f"peak TFLOP/s: {', '.join(peaks)}")
+            show(f"mi {instruction.shape}", f"peak TFLOP/s: {', '.join(peaks)}")
     if kernel:
         _print_kernel(kernel)
 
@@ -76,7 +76,7 @@ def validate_kernel(kernel: GemmKernel, problem: Problem, arguments: argparse.Na
     with _reporting(kernel, problem, gpu, arguments) as results:
         run.validate(kernel, problem, gpu)
         results["verified"] = True
-        _show("validation", "passed")
+        show("validation", "passed")
 
 
 def benchmark_kernel(
@@ -91,12 +91,12 @@ def benchmark_kernel(
         measured = run.benchmark(kernel, problem, gpu, protocol, arguments.fidelity)
         results |= {"calibrated": gpu.calibrated, "protocol": protocol.to_options()}
         results |= dataclasses.asdict(measured)
-        _show("time", f"{measured.time_ms:.6f} ms ({'sampled' if measured.sampled else 'full'})")
-        _show("rate", f"{measured.tflops:.4g} TFLOP/s, {measured.share_of_peak:.1%} of peak")
-        _show("bottleneck", measured.counters["bottleneck"])
+        show("time", f"{measured.time_ms:.6f} ms ({'sampled' if measured.sampled else 'full'})")
+        show("rate", f"{measured.tflops:.4g} TFLOP/s, {measured.share_of_peak:.1%} of peak")
+        show("bottleneck", measured.counters["bottleneck"])
         _print_calibration(gpu)
         reason = "--noCheck" if protocol.noCheck else "too large for a sampled run; use validate"
-        _show("validation", "passed" if measured.verified else f"NOT validated ({reason})")
+        show("validation", "passed" if measured.verified else f"NOT validated ({reason})")
 
 
 @contextmanager
@@ -105,7 +105,7 @@ def _reporting(
 ) -> Iterator[dict[str, Any]]:
     """Introduces a run, and saves what it adds to the results, or that it was wrong."""
     _print_kernel(kernel)
-    _show("problem", f"{problem.spell('M', 'N', 'K', 'batch', 'alpha', 'beta')} on {gpu.name}")
+    show("problem", f"{problem.spell('M', 'N', 'K', 'batch', 'alpha', 'beta')} on {gpu.name}")
     results = {
         "kernel": kernel.name,
         "gpu": gpu.name,
@@ -181,15 +181,15 @@ def _resources(kernel: GemmKernel) -> dict[str, int]:
 def _print_kernel(kernel: GemmKernel) -> None:
     used = kernel.info
     spills = f", {used.scratch_bytes} bytes spilled per lane" if used.scratch_bytes else ""
-    _show("kernel", kernel.name)
-    _show("registers", f"{used.vgprs} VGPRs, {used.sgprs} SGPRs{spills}")
-    _show("LDS", f"{used.lds_bytes} bytes")
+    show("kernel", kernel.name)
+    show("registers", f"{used.vgprs} VGPRs, {used.sgprs} SGPRs{spills}")
+    show("LDS", f"{used.lds_bytes} bytes")
 
 
 def _print_calibration(gpu: engine.GpuConfig) -> None:
     if not gpu.calibrated:
-        _show("note", f"no measurements back the timing of {gpu.name}")
+        show("note", f"no measurements back the timing of {gpu.name}")
 
 
-def _show(label: str, value: object) -> None:
+def show(label: str, value: object) -> None:
     print(f"{label + ':':<17}{value}")

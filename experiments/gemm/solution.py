@@ -108,5 +108,15 @@ class Solution(ProblemType):
     def stores_via_lds(self) -> bool:
         return "ViaLDS" in self.store
 
+    @property
+    def choices(self) -> list[str]:
+        """The options that differ from the default solution of its problem type."""
+        default = Solution.from_options(self.problem_type.to_options() | {"arch": self.arch})
+        return [name for name in self.parameters() if getattr(self, name) != getattr(default, name)]
+
+    @property
+    def label(self) -> str:
+        return self.spell(*self.choices) or "the default solution"
+
     def tile_rows(self, side: str) -> int:
         return self.tile[0 if side == "A" else 1]

@@ -10,6 +10,7 @@ from orchestrator.report import wording
 from orchestrator.report.document import Document, Section, Table
 from orchestrator.report.figures import accuracy_figures, series_figure
 from orchestrator.report.overview import lead
+from orchestrator.report.ranking import ranking_section
 from orchestrator.report.series import Series, find_series
 from orchestrator.report.sweep_view import SweepView, is_ok
 from orchestrator.table import Results, Row
@@ -26,6 +27,7 @@ MAX_MESSAGE_LENGTH = 300
 def build_document(results: Results) -> Document:
     view = SweepView(results)
     sections = [
+        ranking_section(view),
         _missing_points(view),
         _benchmark_table(view),
         _agreement(view),

@@ -15,7 +15,7 @@ GENERATION_TAG = "wavesweep.generation"
 POINT_TAG = "point_id"
 OUTCOME_TAG = "wavesweep.outcome"
 # A point whose row differs in these is logged again.
-OUTCOME_COLUMNS = ("status", "error", "sim_ms", "real_ms", "excluded")
+OUTCOME_COLUMNS = ("status", "error", "verified", "sim_ms", "real_ms", "excluded")
 MAX_TEXT_LENGTH = 5000
 
 
@@ -26,11 +26,14 @@ class SweepRuns:
         self._sweep = sweep
         self._client, self.experiment_id = open_client(sweep["uri"], sweep["experiment"])
         self._children: dict[str, Any] = {}
+        self._run_ids: dict[str, str] = {}  # tuning logs a winner again once it is validated
         self.parent_id = self._open_parent()
 
     def log_point(self, name: str, params: dict[str, Any], row: dict[str, Any]) -> None:
         outcome = digest(repr([row.get(column) for column in OUTCOME_COLUMNS]))
-        earlier = self._children.get(row["point_id"])
+        earlier = self._children.pop(row["point_id"], None)
+        if earlier:
+            self._run_ids[row["point_id"]] = earlier.info.run_id
         if earlier and earlier.data.tags.get(OUTCOME_TAG) == outcome and earlier.info.end_time:
             status = "FAILED" if row["missing"] else "FINISHED"
             if earlier.info.status == status:
@@ -41,13 +44,12 @@ class SweepRuns:
             metrics["abs_error"] = abs(metrics["rel_error"])
         tags = {key: value for key, value in values.items() if key not in metrics}
         tags |= {PARENT_TAG: self.parent_id, OUTCOME_TAG: outcome}
-        if earlier:
-            run_id = earlier.info.run_id
-            if "error" in earlier.data.tags and "error" not in tags:
+        if run_id := self._run_ids.get(row["point_id"]):
+            if earlier and "error" in earlier.data.tags and "error" not in tags:
                 self._client.delete_tag(run_id, "error")
             self._log(run_id, params, metrics, tags)
         else:
-            run_id = self._create(name, tags)
+            run_id = self._run_ids[row["point_id"]] = self._create(name, tags)
             self._log(run_id, params, metrics)
         self._client.set_terminated(run_id, "FAILED" if row["missing"] else "FINISHED")
 

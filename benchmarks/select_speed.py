@@ -1,0 +1,86 @@
+"""How long a selection takes in a library of 10,000 sizes."""
+
+import random
+import statistics
+import time
+from typing import Any
+
+import engine
+from experiments.gemm.kernel import GemmKernel
+from experiments.gemm.library import Entry, Library, Request, Row, Table, Winner, build_record
+from experiments.gemm.library.request import Size
+from experiments.gemm.problem import Problem
+from experiments.gemm.solution import Solution
+
+SIZES = 10_000
+SOLUTIONS = 500
+QUERIES = 2000
+GPU = engine.load_gpu("mi300x")
+
+
+def random_size(rng: random.Random) -> Size:
+    m, n, k = (round(2 ** rng.uniform(3, 13)) for _ in range(3))
+    return m, n, 1, k
+
+
+def tensile_library(sizes: list[Size], rng: random.Random) -> Library:
+    """Most of its solutions have conditions that a random size does not meet."""
+    entries = []
+    for index in range(SOLUTIONS):
+        state = {
+            "SolutionIndex": index,
+            "ISA": "gfx942",
+            "ProblemType": {"DataType": 0, "TransposeA": False, "TransposeB": False},
+            "MacroTile0": 16 * rng.randint(1, 16),
+            "MacroTile1": 16 * rng.randint(1, 16),
+            "DepthU": rng.choice([16, 32, 64, 128]),
+            "GlobalSplitU": rng.choice([1, 1, 4, 16]),
+            "_GlobalAccumulation": "MultipleBuffer",
+            "_WorkspaceSizePerElemC": 4,
+            "AssertFree0ElementMultiple": rng.choice([1, 1, 4, 8]),
+            "AssertSummationElementMultiple": rng.choice([1, 8, 32]),
+        }
+        entries.append(Entry(build_record(state)))
+    return Library(entries, [Table([Row(size, rng.randrange(SOLUTIONS)) for size in sizes])])
+
+
+def own_library(sizes: list[Size], rng: random.Random) -> Library:
+    """Nothing is launched, so the kernels need no code."""
+    kernels = []
+    for _ in range(SOLUTIONS):
+        options = {
+            "wgts": f"{rng.choice([64, 128])}x{rng.choice([64, 128])}x{rng.choice([8, 16, 32])}",
+            "streamK": rng.choice(["None", "None", "Standard"]),
+            "tailLoops": rng.random() < 0.5,
+            "workgroupMappingDim": 0,
+            "workgroupMappingValue": rng.randint(1, 32),
+        }
+        kernels.append(GemmKernel(Solution.from_options(options), b""))
+    return Library.of_winners([Winner(size, rng.choice(kernels), 1.0) for size in sizes], GPU)
+
+
+def measure(title: str, library: Library, sizes: list[Size], **demands: Any) -> None:
+    times_ms = []
+    for m, n, _, k in sizes:
+        request = Request(Problem.from_options({"M": m, "N": n, "K": k}), GPU, **demands)
+        started = time.thread_time()
+        library.select(request)
+        times_ms.append(1000 * (time.thread_time() - started))
+    percentiles = statistics.quantiles(times_ms, n=100)
+    print(f"{title:<40} median {percentiles[49]:.3f} ms, 99th percentile {percentiles[98]:.3f} ms")
+
+
+def main() -> None:
+    rng = random.Random(1)
+    tuned = [random_size(rng) for _ in range(SIZES)]
+    others = [random_size(rng) for _ in range(QUERIES)]
+    for name, make in (("TensileLite", tensile_library), ("ours", own_library)):
+        library = make(tuned, rng)
+        measure(f"{name}, a tuned size", library, tuned[:QUERIES])
+        measure(f"{name}, another size", library, others)
+        measure(f"{name}, no workspace", library, others, workspace=0)
+        measure(f"{name}, no solution (a bias)", library, others, bias=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,117 @@
+"""The `select` command. The library package is slow to import, so only a run of it does."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from experiments.gemm import commands, files
+from experiments.gemm.arguments import add_device_options, add_options, chosen_gpu, given_options
+from experiments.gemm.commands import show
+from experiments.gemm.errors import Unsupported
+from experiments.gemm.problem import Problem
+from experiments.gemm.run import Protocol
+from experiments.gemm.solution import STREAM_K_MODES, Solution
+from experiments.parameter import Parameter
+
+if TYPE_CHECKING:
+    from experiments.gemm.library import Entry, Request, Selection
+
+_BYTES = Parameter(0, low=0)
+_WISHES = ("wgts", "streamK", "workgroupMappingDim")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--library", type=Path, required=True, metavar="FILE", help="ours, or TensileLite's")
+    add("--explain", action="store_true", help="say why each other solution lost")
+    add("--validate", action="store_true", help="run the kernel once and check its result")
+    add("--benchmark", action="store_true", help="time the kernel")
+    add = parser.add_argument_group("demands on the kernel").add_argument
+    add("--workspace", type=size, default="128MiB", help="scratch memory (default: %(default)s)")
+    add("--bias", action="store_true", help="it must add a bias vector")
+    add("--chip_id", type=hexadecimal, help="the GPU's PCI id, such as 75a0")
+    add("--wgts", metavar="MxNxK", help="it must have this tile")
+    add("--streamK", choices=STREAM_K_MODES, help="None bars StreamK; any other asks for it")
+    add("--workgroupMappingDim", metavar="X", help="-1 bars a mapping; 0 or 1 asks for one")
+    add_device_options(parser)
+    add_options(parser, Problem, Protocol)
+
+
+def size(text: str) -> int:
+    return _BYTES.parse(text)
+
+
+def hexadecimal(text: str) -> int:
+    return int(text, 16)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from experiments.gemm.library import read_library
+
+    request = _request(arguments)
+    library = read_library(arguments.library, only_for=request)
+    if library.tuned_on and not (arguments.gpu or arguments.arch):
+        arguments.gpu = library.tuned_on
+        request = _request(arguments)
+
+    selection = library.select(request)
+    if selection:
+        _print_selection(selection, request)
+    losers = library.explain(request) if arguments.explain or not selection else []
+    if arguments.explain:
+        for loser in losers:
+            show("lost", f"{_label(loser.entry)}\n{'':17}{loser.reason}")
+    if selection is None:
+        nearest = f"; the nearest lost because {losers[0].reason}" if losers else ""
+        raise Unsupported(f"no solution in {arguments.library} on {request.gpu.name}{nearest}")
+    _use(selection, request, arguments)
+
+
+def _request(arguments: argparse.Namespace) -> Request:
+    from experiments.gemm.library import Request
+
+    wished = Solution.from_options({name: getattr(arguments, name) for name in _WISHES})
+    return Request(
+        Problem.pick(given_options(arguments)),
+        chosen_gpu(arguments),
+        workspace=arguments.workspace,
+        bias=arguments.bias,
+        chip_id=arguments.chip_id,
+        tile=wished.tile if arguments.wgts else None,
+        stream_k=wished.is_stream_k if arguments.streamK else None,
+        mapped=wished.workgroupMappingDim >= 0 if arguments.workgroupMappingDim else None,
+    )
+
+
+def _print_selection(selection: Selection, request: Request) -> None:
+    row = selection.row
+    show("selected", _label(selection.entry))
+    if row.size:
+        match = "the exact size" if selection.is_exact else "the nearest size that fits"
+        speed = f", where it reached {row.gflops / 1000:.4g} TFLOP/s" if row.gflops else ""
+        show("tuned for", f"{row.label} ({match}){speed}")
+    show("workspace", f"{selection.entry.workspace_bytes(request)} bytes")
+
+
+def _label(entry: Entry) -> str:
+    """Our kernels' names are cut short, so their options say more."""
+    record = entry.record
+    name = entry.kernel.solution.label if entry.kernel else record.name or record.symbol
+    return f"solution {record.index}: {name}"
+
+
+def _use(selection: Selection, request: Request, arguments: argparse.Namespace) -> None:
+    kernel = selection.entry.kernel
+    if not (arguments.validate or arguments.benchmark):
+        if arguments.yaml:
+            result = {"exact": selection.is_exact, "record": selection.entry.record.to_dict()}
+            files.write_file(arguments.yaml, files.to_yaml(result).encode())
+        return
+    if kernel is None:
+        raise Unsupported("TensileLite's libraries hold no kernels to validate or benchmark")
+    if arguments.validate:
+        commands.validate_kernel(kernel, request.problem, arguments)
+    if arguments.benchmark:
+        commands.benchmark_kernel(kernel, request.problem, arguments)

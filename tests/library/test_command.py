@@ -1,0 +1,39 @@
+import pytest
+import yaml
+
+from experiments.gemm.__main__ import main
+from tests.library.libraries import BF16
+from tests.library.states import FIXTURES
+
+TN_BF16 = [f"--{name}={value}" for name, value in (BF16 | {"trans_A": "T"}).items()]
+
+
+def select(words):
+    return main(["select", f"--library={FIXTURES / 'logic.yaml'}", *TN_BF16, *words.split()])
+
+
+def test_the_choice_is_printed_explained_and_saved(capsys, tmp_path):
+    saved = tmp_path / "choice.yaml"
+    assert select(f"-M 256 -N 128 -K 8192 --workspace 4KiB --explain --yaml {saved}") == 0
+    output = capsys.readouterr().out
+    assert "solution 0: small" in output.splitlines()[0]
+    assert "128x64x512 (the nearest size that fits)" in output
+    assert "it needs 524288 bytes of workspace, not 4096" in output
+    assert yaml.safe_load(saved.read_text())["record"]["name"] == "small"
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "message"),
+    [
+        ("--gpu mi300a --benchmark", 3, "no solution"),
+        ("--streamK Standard", 3, "it is not a StreamK kernel"),
+        ("--wgts 256x224x640", 3, "its tile is 256x224x64, not 256x224x640"),
+        ("--validate", 3, "hold no kernels"),
+        ("--library absent.dat", 1, "cannot read absent.dat"),
+        ("--wgts 16x16", 1, "wgts"),
+        ("--workspace much", 1, "--workspace"),
+    ],
+)
+def test_failures_have_a_status_and_a_cause(words, status, message, capsys):
+    assert select(words) == status
+    assert message in capsys.readouterr().err
