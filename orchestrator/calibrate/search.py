@@ -119,7 +119,7 @@ class Search:
             ORIGIN + self._positions(self._anchor.values),
             jac=self._jacobian,
             bounds=(ORIGIN + lows, ORIGIN + highs),
-            loss="soft_l1",
+            loss=_soft_l1,
             f_scale=ROBUST_SCALE,
             x_scale=1.0,
             ftol=1e-3,
@@ -167,6 +167,12 @@ class Search:
 
     def _positions(self, values: Values) -> np.ndarray:
         return np.array([knob.position(values[k]) for k, knob in enumerate(self._knobs)])
+
+
+def _soft_l1(squares: np.ndarray) -> np.ndarray:
+    """SciPy's soft_l1 and its derivatives, but for the second, which makes long steps overshoot."""
+    root = np.sqrt(1 + squares)
+    return np.array([2 * (root - 1), 1 / root, np.zeros_like(root)])
 
 
 def _score(trial: Trial) -> float:

@@ -50,7 +50,7 @@ def test_recovers_three_parameters_in_few_trials():
     found, search, log = fit(list(TRUTH), times(GPU.replace(**TRUTH)))
     assert found == pytest.approx(TRUTH, rel=0.005)
     assert search.best.mean_error < 0.002 < 0.2 < search.start.mean_error
-    assert len(log) <= 25
+    assert len(log) <= 16
 
 
 def test_later_probes_skip_the_points_that_a_parameter_does_not_move():
