@@ -26,6 +26,7 @@ RESERVED_MNEMONICS = {
     "smfmac": r"v_smfmac",
     "vop3_bitop3": r"v_bitop3",
     "vop3_permlane": r"v_permlane\d+_swap_b32_e64",
+    "wmma": r"v_wmma|v_swmmac",
     "ds2": r"ds_(read2|write2|wrxchg2|\w+_2addr)",
 }
 # Modifiers to try, in order. The first ones make every operand appear.
@@ -38,13 +39,45 @@ TRIALS: dict[str, list[dict[str, int]]] = {
     "global": [{"sc0": 1}, {}],
     "scratch": [{"sve": 1}],
     "mubuf": [{"offen": 1}, {}, {"lds": 1}],
+    "flat12": [{"th": 1}, {}],
+    "global12": [{"th": 1}, {}],
+    "scratch12": [{"sve": 1}],
     "mtbuf": [{"offen": 1}],
 }
+# Bits outside a layout's fields: the abid of a scaled MFMA, and a move as the other dual half.
+OTHER_BITS = {
+    "mfma_scale": 1 << 75,
+    "vopd_x": 8 << 17,
+    "vopd_y": 8 << 22,
+    "vopd3_x": 8 << 12,
+    "vopd3_y": 8 << 18,
+}
+# These gfx1251 instructions have operands or modifiers for which there is no layout here.
+LEFT_OUT_OF_GFX12 = re.compile(
+    r"v_(wmma|swmmac|permlane|cvt_scale_|cvt\w*_(fp|bf)8)|s_\w*(prefetch|probe)|tensor_"
+)
 ROW_BROADCAST = 0x151  # the one kind of DPP control that 64-bit instructions take
-ALU = {Encoding.VOP1, Encoding.VOP2, Encoding.VOPC, Encoding.VOP3, Encoding.VOP3P, Encoding.SOP2}
+ALU = {
+    Encoding.VOP1,
+    Encoding.VOP2,
+    Encoding.VOPC,
+    Encoding.VOP3,
+    Encoding.VOP3P,
+    Encoding.SOP2,
+    Encoding.VOPD,
+}
 REGISTER = re.compile(r"([vas])\[?(\d+)(?::(\d+)\])?(?:\.l)?")
 LANE_MASK_READERS = re.compile("v_(cndmask|addc|subb|(add|sub|subrev)_co_ci)")
 FLOAT_TYPES = ("f16", "bf16", "b32", "f64")
+
+
+def ask(oracle: Oracle, layout: Layout, word: int) -> tuple[int, str] | None:
+    """The size and text of a word; of a dual instruction, only the text of the layout's half."""
+    found = oracle.disassemble(word)
+    if found and layout.encoding is Encoding.VOPD:
+        first, is_dual, second = found[1].partition(" :: ")
+        return (found[0], first if layout.name.endswith("_x") else second) if is_dual else None
+    return found
 
 
 @dataclass
@@ -65,7 +98,7 @@ class Probe:
 
     def text_of(self, word: int, size: int | None = None) -> str | None:
         """The text of a changed word, if it is still the same instruction."""
-        found = self.oracle.disassemble(word)
+        found = ask(self.oracle, self.layout, word)
         if found and found[0] == (size or self.size) and found[1].split()[0] == self.mnemonic:
             return found[1]
         return None
@@ -92,16 +125,15 @@ def first_probe(oracle: Oracle, layout: Layout, opcode: int) -> Probe | None:
     start = layout.mark_value | layout.opcode.place(opcode) | LITERAL_MARKER << 8 * layout.size
     if "dpp_ctrl" in layout.modifiers:
         start |= layout.modifiers["dpp_ctrl"].place(ROW_BROADCAST)
-    if layout.name == "mfma_scale":
-        start |= 1 << 75  # abid
+    start |= OTHER_BITS.get(layout.name, 0)
     choices = itertools.starmap(marker_choices, enumerate(layout.operands.values()))
     fillings = sorted(itertools.product(*choices), key=lambda filling: filling.count(None))
     for filling, trial in itertools.product(fillings, TRIALS.get(layout.name, [{}])):
         chosen = {name: pair for name, pair in zip(layout.operands, filling, strict=True) if pair}
         word = start + sum(layout.modifiers[name].place(value) for name, value in trial.items())
         word += sum(layout.operands[name].bits.place(pair[1]) for name, pair in chosen.items())
-        found = oracle.disassemble(word)
-        if found is None or found[0] not in (layout.size, layout.size + 4):
+        found = ask(oracle, layout, word)
+        if found is None or found[0] not in (layout.size, layout.size + 4, layout.size + 8):
             continue
         probe = Probe(oracle, layout, word, *found, {n: name for name, (n, _) in chosen.items()})
         if LANE_MASK_READERS.match(found[1]) and chosen.get("src2", (0, 0))[1] >= FIRST_VGPR:
@@ -120,6 +152,8 @@ def is_shown(probe: Probe, number: int, name: str) -> bool:
 
 def is_immediate(probe: Probe, name: str) -> bool:
     odd_ones = {"s_set_gpr_idx_on": "src1", "s_atc_probe": "data", "s_atc_probe_buffer": "data"}
+    if probe.mnemonic.startswith("s_sendmsg_rtn"):
+        return name == "src0"
     return name == "simm16" or odd_ones.get(probe.mnemonic) == name
 
 
@@ -135,9 +169,10 @@ def accepted_kinds(probe: Probe, name: str, file: str) -> str:
         kinds += "s"
     if probe.text_of(probe.with_code(operand, ONE_CODE)):
         kinds += "c"
-    # LLVM crashes when asked about a literal in a layout that has none.
+    # LLVM crashes when asked about a literal in a layout that has none, or as a barrier's number.
+    may_be_literal = probe.layout.takes_literal and "barrier" not in probe.mnemonic
     literal = probe.with_code(operand, LITERAL)
-    if probe.layout.takes_literal and probe.text_of(literal, probe.layout.size + 4):
+    if may_be_literal and probe.text_of(literal, probe.layout.size + 4):
         kinds += "l"
     return kinds
 
@@ -153,8 +188,9 @@ def find_slots(probe: Probe) -> Iterator[Slot]:
             yield Slot(name, name, last - first + 1, "b32", accepted_kinds(probe, name, file))
         elif text in ("vcc", "vcc_lo"):
             yield Slot("sdst", "vcc", 2 if text == "vcc" else 1, "b32", "s")
-        elif text == hex(LITERAL_MARKER):
-            yield Slot("src0", "literal", 1, "f16" if "f16" in probe.mnemonic else "b32", "l")
+        elif text in (hex(LITERAL_MARKER), "lit64"):
+            kind = next((kind for kind in ("f16", "f64") if kind in probe.mnemonic), "b32")
+            yield Slot("src0", "literal", 2 if kind == "f64" else 1, kind, "l")
         elif immediates:
             name = immediates.pop()
             yield Slot("simm16", name, 0, "b32", "")
@@ -181,7 +217,7 @@ def assign_types(oracle: Oracle, probes: list[Probe]) -> None:
     words = [p.with_code(p.layout.operands[p.slots[n].field], ONE_CODE) for p, n in asked]
     codes = [w.to_bytes(20, "little")[: p.size] for w, (p, _) in zip(words, asked, strict=True)]
     for (probe, n), values in zip(asked, oracle.immediates(codes), strict=True):
-        kind = next(kind for kind in FLOAT_TYPES if inline_bits(ONE_CODE, kind) in values)
+        kind = next((kind for kind in FLOAT_TYPES if inline_bits(ONE_CODE, kind) in values), "b32")
         if kind == "f64" and "f64" not in probe.mnemonic:
             kind = "i64" if "i64" in probe.mnemonic else "b64"
         probe.slots[n] = probe.slots[n]._replace(type=kind)
@@ -202,7 +238,7 @@ def classify_bits(probe: Probe) -> tuple[int, int]:
             fixed |= bit
         elif text != probe.text:
             modifiers |= bit
-    return modifiers, fixed
+    return modifiers, 0 if layout.encoding is Encoding.VOPD else fixed
 
 
 def describe(probe: Probe) -> dict[str, object]:
@@ -252,6 +288,8 @@ def probe_arch(arch: str, layouts: tuple[Layout, ...]) -> list[Probe]:
     for layout in layouts:
         for opcode in range(layout.opcode_limit or 1 << layout.opcode.width):
             probe = first_probe(oracle, layout, opcode)
+            if probe and arch == "gfx1251" and LEFT_OUT_OF_GFX12.match(probe.mnemonic):
+                continue
             if probe and belongs_to(probe.mnemonic, layout):
                 probe.slots = assign_roles(probe, list(find_slots(probe)))
                 probes.append(probe)

@@ -192,7 +192,7 @@ def _sparse_mfma() -> Layout:
     return replace(dense, operands={**dense.operands, "src2": LONG_SOURCES["src2"]})
 
 
-_SMEM = Layout(
+SMEM = Layout(
     "smem",
     Encoding.SMEM,
     8,
@@ -202,7 +202,7 @@ _SMEM = Layout(
     {"offset": Bits((52, 32), signed=True), **flags(imm=17, soffset_en=14, glc=16)},
 )
 
-_DS = Layout(
+DS = Layout(
     "ds",
     Encoding.DS,
     8,
@@ -262,9 +262,9 @@ LAYOUTS = (
     VOP3,
     BITOP3,
     PERMLANE,
-    _SMEM,
-    _DS,
-    two_address(_DS),
+    SMEM,
+    DS,
+    two_address(DS),
     _flat(Encoding.FLAT, 0, Bits((11, 0))),
     _flat(Encoding.SCRATCH, 1, Bits((12, 0), signed=True)),
     _flat(Encoding.GLOBAL, 2, Bits((12, 0), signed=True)),

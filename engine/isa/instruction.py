@@ -6,6 +6,7 @@ from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
 LITERAL = 255
+LITERAL64 = 254  # gfx1251
 
 
 class Encoding(StrEnum):
@@ -47,6 +48,8 @@ class Special(IntEnum):
     """Read-only sources, by operand code."""
 
     NULL = 124  # gfx1251: reads as 0, and a write to it vanishes
+    FLAT_SCRATCH_BASE_LO = 230  # gfx1251
+    FLAT_SCRATCH_BASE_HI = 231  # gfx1251
     SHARED_BASE = 235
     SHARED_LIMIT = 236
     PRIVATE_BASE = 237
@@ -70,8 +73,11 @@ class Operand(NamedTuple):
     bits: int = 0  # the value of a constant, unsigned and already in the format of `type`
 
     @property
-    def is_literal(self) -> bool:
-        return self.index == LITERAL and self.file is File.CONSTANT
+    def literal_bytes(self) -> int:
+        """How much it adds to the size of the instruction."""
+        if self.index < LITERAL64 or self.file is not File.CONSTANT:
+            return 0
+        return 4 if self.index == LITERAL else 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,6 +108,8 @@ class Instruction:
     DS          offset, or offset0 and offset1; gds
     FLAT...     offset (signed where it is), sc0, sc1, nt
     MUBUF...    offset, offen, idxen, lds, sc0, sc1, nt; dfmt and nfmt for MTBUF
+
+    On gfx1251, memory instructions have th, scope, nv and scale_offset instead of the sc bits.
     """
 
     offset: int
@@ -113,6 +121,7 @@ class Instruction:
     arch: str = "gfx942"
     word: int = 0  # all its bytes, as one little-endian number
     reason: str = ""  # why it is illegal
+    partner: "Instruction | None" = None  # the second operation of a dual instruction
 
     @property
     def is_dpp(self) -> bool:

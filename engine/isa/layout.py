@@ -11,7 +11,10 @@ FIRST_VGPR = 256  # the operand code of v0
 class Bits:
     """A bit field. Each part is a bit or a (high, low) range, the least significant part first."""
 
-    def __init__(self, *parts: int | tuple[int, int], signed: bool = False) -> None:
+    def __init__(
+        self, *parts: int | tuple[int, int], signed: bool = False, inverted: int = 0
+    ) -> None:
+        self._inverted = inverted  # the bits of the value that are stored as their opposite
         self._parts = []
         self.width = 0
         for part in parts:
@@ -19,15 +22,16 @@ class Bits:
             self._parts.append((low, (1 << high - low + 1) - 1, self.width))
             self.width += high - low + 1
         self._sign = 1 << self.width - 1 if signed else 0
-        self.mask = self.place(-1)
+        self.mask = self.place(~inverted)
 
     def read(self, word: int) -> int:
-        value = 0
+        value = self._inverted
         for low, mask, position in self._parts:
-            value |= (word >> low & mask) << position
+            value ^= (word >> low & mask) << position
         return (value ^ self._sign) - self._sign
 
     def place(self, value: int) -> int:
+        value ^= self._inverted
         return sum((value >> position & mask) << low for low, mask, position in self._parts)
 
     def write(self, word: int, value: int) -> int:

@@ -20,12 +20,15 @@ _DPP_NAMES = {
     0x142: "row_bcast:15",
     0x143: "row_bcast:31",
 }
+_SCOPES = ("CU", "SE", "DEV", "SYS")
+_ACCESS_HINTS = ("RT", "NT", "HT", "", "NT_RT", "RT_NT", "NT_HT", "NT_WB")
+_ATOMIC_HINTS = ("RT", "RETURN", "NT", "NT_RETURN", *["CASCADE_RT"] * 2, *["CASCADE_NT"] * 2)
 WAIT_COUNTERS = {"vmcnt": Bits((3, 0), (15, 14)), "expcnt": Bits((6, 4)), "lgkmcnt": Bits((11, 8))}
 
 
 def immediate_text(instruction: Instruction) -> str:
     name, value = instruction.name, instruction.fields["simm16"]
-    if name == "s_waitcnt":
+    if name == "s_waitcnt" and instruction.arch != "gfx1251":
         return _wait_text(value)
     if name.startswith(("s_getreg", "s_setreg")):
         return f"hwreg({value & 63}, {value >> 6 & 31}, {(value >> 11) + 1})"
@@ -75,8 +78,23 @@ def _modifier_text(instruction: Instruction, form: Form, name: str, value: int) 
             return _list_text("neg", value, 3)
         case _ if not value:
             return ""
+        case "scope":
+            return f"scope:SCOPE_{_SCOPES[value]}"
+        case "th":
+            return _temporal_hint_text(instruction, value)
     is_flag = form.modifiers[name].width == 1 and name not in ("bound_ctrl", "fi")
     return name if is_flag else f"{name}:{value}"
+
+
+def _temporal_hint_text(instruction: Instruction, hint: int) -> str:
+    if "atomic" in instruction.name:
+        return f"th:TH_ATOMIC_{_ATOMIC_HINTS[hint]}"
+    kind = "STORE" if "store" in instruction.name else "LOAD"
+    if hint != 3:
+        return f"th:TH_{kind}_{_ACCESS_HINTS[hint]}"
+    if _SCOPES[instruction.fields["scope"]] == "SYS":
+        return f"th:TH_{kind}_BYPASS"
+    return "th:TH_STORE_WB" if kind == "STORE" else "th:TH_LOAD_LU"
 
 
 def _dpp_text(control: int) -> str:
@@ -90,6 +108,8 @@ def _per_source_text(instruction: Instruction, form: Form, name: str, value: int
     is_packed = instruction.encoding in (Encoding.VOP3P, Encoding.MATRIX)
     if name.startswith("neg") and (is_mix or not is_packed):
         return ""  # written round the operand
+    if "wmma" in instruction.name and name.startswith("op_sel"):
+        return ""
     length = form.op_sel_length or sum(slot.role.startswith("src") for slot in form.slots)
     if not is_packed:  # the last entry is for the destination
         value = value & (1 << length - 1) - 1 | value >> 3 << length - 1

@@ -2,7 +2,13 @@
 
 from functools import lru_cache
 
-from engine.isa.constants import INLINE_FLOATS, INLINE_INTEGERS, inline_bits, literal_bits
+from engine.isa.constants import (
+    INLINE_FLOATS,
+    INLINE_INTEGERS,
+    WIDE_TYPES,
+    inline_bits,
+    literal_bits,
+)
 from engine.isa.instruction import LITERAL, File, Operand, Special
 from engine.isa.layout import FIRST_VGPR, OperandField
 from engine.isa.table import Slot
@@ -11,10 +17,13 @@ VCC = 106
 SCALAR_CODES = 128
 FIRST_AGPR = 512  # not a hardware code: it carries the AGPR bit along with the number
 REGISTERS_PER_FILE = 256
-_RESERVED_SCALAR = 125
+M0 = 124
+GFX12_M0 = 125  # reserved on gfx9; on gfx1251 it is M0, and 124 is null
 # A tuple stays within the SGPRs, flat_scratch, xnack_mask, VCC, the trap registers, M0 or EXEC.
 _SCALAR_BANK_ENDS = (102, 104, 106, 108, 124, 125, 128)
-_SPECIAL_CODES = frozenset(Special) - {Special.NULL}
+_GFX12_BANK_ENDS = _SCALAR_BANK_ENDS[2:]  # the first three are all SGPRs
+_SPECIAL_CODES = frozenset(code for code in Special if code >= Special.SHARED_BASE)
+_GFX12_SPECIAL_CODES = {Special.NULL, Special.FLAT_SCRATCH_BASE_LO, Special.FLAT_SCRATCH_BASE_HI}
 
 
 class IllegalEncoding(Exception):
@@ -34,28 +43,41 @@ def read_code(word: int, field: OperandField, slot: Slot) -> int:
     return code
 
 
-def literal_operand(slot: Slot, dword: int) -> Operand:
+def literal_operand(slot: Slot, code: int, following: int) -> Operand:
+    """The literal that is at the start of the bits `following` the instruction."""
     if "l" not in slot.accepts:
         raise IllegalEncoding(f"{slot.role} cannot be a literal")
-    return Operand(File.CONSTANT, LITERAL, slot.dwords, slot.type, literal_bits(dword, slot.type))
+    if code == LITERAL:
+        bits = literal_bits(following % (1 << 32), slot.type)
+    elif slot.type in WIDE_TYPES:
+        bits = following % (1 << 64)
+    else:
+        raise IllegalEncoding(f"{slot.role} cannot be a 64-bit literal")
+    return Operand(File.CONSTANT, code, slot.dwords, slot.type, bits)
 
 
 @lru_cache(maxsize=1 << 14)
-def make_operand(slot: Slot, code: int) -> Operand:
-    operand, kind = _interpret(slot, code)
+def make_operand(slot: Slot, code: int, gfx12: bool) -> Operand:
+    operand, kind = _interpret(slot, code, gfx12)
     if kind not in slot.accepts:
         words = {"v": "a VGPR", "a": "an AGPR", "s": "a scalar register", "c": "a constant"}
         raise IllegalEncoding(f"{slot.role} cannot be {words[kind]}")
     return operand
 
 
-def _interpret(slot: Slot, code: int) -> tuple[Operand, str]:
+def _interpret(slot: Slot, code: int, gfx12: bool) -> tuple[Operand, str]:
     """The operand, and the letter of Slot.accepts that admits it."""
     if code >= FIRST_VGPR:
         file = File.AGPR if code >= FIRST_AGPR else File.VGPR
         return _register(slot, file, code % REGISTERS_PER_FILE, REGISTERS_PER_FILE), file.value
-    if code < SCALAR_CODES and code != _RESERVED_SCALAR:
-        limit = next(end for end in _SCALAR_BANK_ENDS if code < end)
+    if gfx12 and code in _GFX12_SPECIAL_CODES:
+        return Operand(File.SPECIAL, code, slot.dwords, slot.type), "s"
+    if gfx12 and code == GFX12_M0:
+        code = M0
+    if code < SCALAR_CODES and code != GFX12_M0:
+        limit = next(
+            end for end in (_GFX12_BANK_ENDS if gfx12 else _SCALAR_BANK_ENDS) if code < end
+        )
         return _register(slot, File.SGPR, code, limit), "s"
     if code in INLINE_INTEGERS or code in INLINE_FLOATS:
         bits = inline_bits(code, slot.type)

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from engine.isa import gfx9
+from engine.isa import gfx9, gfx12
 from engine.isa.layout import Bits, Layout
 
 TABLE_FOLDER = Path(__file__).with_name("tables")
@@ -18,9 +18,13 @@ class Family(NamedTuple):
     name: str
     arches: tuple[str, ...]
     layouts: tuple[Layout, ...]
+    rows_unknown_to_llvm: tuple[dict[str, Any], ...] = ()
 
 
-FAMILIES = (Family("gfx9", ("gfx942", "gfx950"), gfx9.LAYOUTS),)
+FAMILIES = (
+    Family("gfx9", ("gfx942", "gfx950"), gfx9.LAYOUTS),
+    Family("gfx12", ("gfx1251",), gfx12.LAYOUTS, (gfx12.WMMA_F64_ROW,)),
+)
 
 
 class Slot(NamedTuple):
@@ -76,7 +80,8 @@ def load_table(arch: str) -> Table:
         raise ValueError(f"there is no opcode table for {arch}")
     layouts = {layout.name: layout for layout in family.layouts}
     table = Table(family.layouts, {name: {} for name in layouts})
-    for row in json.loads((TABLE_FOLDER / f"{family.name}.json").read_text())["forms"]:
+    generated = json.loads((TABLE_FOLDER / f"{family.name}.json").read_text())["forms"]
+    for row in (*generated, *family.rows_unknown_to_llvm):
         if arch in row["arches"]:
             form = Form(layouts[row["layout"]], row)
             for name, opcode in row["opcodes"].items():

@@ -6,6 +6,7 @@ or resizes operands, and settles the fields that only said how to read others.
 
 from collections.abc import Callable
 
+from engine.isa.instruction import Encoding, Special
 from engine.isa.layout import Layout
 from engine.isa.operands import IllegalEncoding
 from engine.isa.table import Slot
@@ -84,11 +85,13 @@ def _ds(name: str, layout: Layout, word: int, slots: Slots, fields: Fields) -> N
 
 
 def _flat(name: str, layout: Layout, word: int, slots: Slots, fields: Fields) -> None:
-    if "atomic" in name and not fields["sc0"]:
+    gfx12 = "th" in layout.modifiers
+    if "atomic" in name and not fields["th" if gfx12 else "sc0"] & 1:
         slots.pop("dst", None)
-    if "base" in slots and layout.operands["base"].bits.read(word) == NO_BASE:
+    no_base = Special.NULL if gfx12 else NO_BASE
+    if "base" in slots and layout.operands["base"].bits.read(word) == no_base:
         del slots["base"]
-        if layout.name == "global":
+        if layout.encoding is not Encoding.SCRATCH:
             _change(slots, "addr", dwords=2)
     if not fields.pop("sve", True):
         del slots["addr"]
@@ -104,13 +107,19 @@ def _buffer(name: str, layout: Layout, word: int, slots: Slots, fields: Fields) 
     _returning_atomic(name, slots, fields.get("sc0", 0))
 
 
+def _smem12(name: str, layout: Layout, word: int, slots: Slots, fields: Fields) -> None:
+    if layout.operands["soffset"].bits.read(word) == Special.NULL:
+        slots.pop("soffset", None)
+
+
 RULES: dict[str, Rule] = {
     **dict.fromkeys(("vop1_dpp", "vop2_dpp", "vopc_dpp"), _dpp),
     **dict.fromkeys(("vop1_sdwa", "vop2_sdwa", "vopc_sdwa"), _sdwa),
     **dict.fromkeys(("mfma", "mfma_scale"), _mfma),
-    **dict.fromkeys(("flat", "global", "scratch"), _flat),
+    **dict.fromkeys(("flat", "global", "scratch", "flat12", "global12", "scratch12"), _flat),
     **dict.fromkeys(("mubuf", "mtbuf"), _buffer),
     "vop3p": _packed,
     "smem": _smem,
+    "smem12": _smem12,
     "ds": _ds,
 }
