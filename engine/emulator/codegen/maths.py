@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from engine.emulator.codegen.values import (
     BOOL,
+    F16,
+    F32,
     U32,
     U64,
     Operand,
@@ -44,9 +46,21 @@ def is_nan(a: Value) -> Value:
     return a != a
 
 
+def saturate(a: Value, type: Type) -> Value:
+    """The nearest value of a narrower integer type."""
+    limit = 1 << type.bits - type.is_signed
+    return minimum(maximum(a, -limit if type.is_signed else 0), limit - 1).to(type)
+
+
 def saturate_to(a: Value, type: Type) -> Value:
-    """Truncate a float to an integer, saturating; NaN gives 0."""
-    return intrinsic("fptosi.sat" if type.is_signed else "fptoui.sat", a, returns=type)
+    """Truncate a float to an integer, saturating; NaN gives 0.
+
+    LLVM has an intrinsic for this, but lowers it one lane at a time.
+    """
+    a = a.to(F32) if a.type == F16 else a
+    limit = 1 << type.bits - type.is_signed
+    in_range = maximum(a, -limit if type.is_signed else 0).to(type)
+    return where(is_nan(a), 0, where(a >= limit, limit - 1, in_range))
 
 
 def count_ones(a: Value) -> Value:

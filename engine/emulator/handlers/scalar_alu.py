@@ -18,7 +18,7 @@ def scalar(name: str, types: Types, meaning: Meaning) -> None:
     `types` is the type of each operand that `meaning` takes, or one type for all. It returns a
     value for the destination, a BOOL for SCC, or a tuple of both. A parameter named `old` gets the
     destination, `simm16` that field (extended as its type is signed or not), and the others the
-    sources in order. `context` gets the Context, and has no entry in `types`.
+    sources in order. A last one named `context` gets the Context, and has no entry in `types`.
     """
     define(name, partial(_write, types, meaning))
 
@@ -37,7 +37,7 @@ def operand_roles(meaning: Meaning, types: Types) -> dict[str, tuple[str, Type]]
 
 def evaluate(meaning: Meaning, context: Context, operands: dict[str, Value]) -> tuple[Value, ...]:
     wants_context = "context" in inspect.signature(meaning).parameters
-    results = meaning(**operands, context=context) if wants_context else meaning(**operands)
+    results = meaning(*operands.values(), context) if wants_context else meaning(*operands.values())
     return results if isinstance(results, tuple) else (results,)
 
 

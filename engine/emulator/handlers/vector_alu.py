@@ -4,22 +4,21 @@ This layer fetches operands and applies DPP, SDWA, op_sel, abs, neg, the denorma
 and EXEC, so that a meaning is only arithmetic.
 """
 
-import inspect
 from dataclasses import dataclass
 from typing import Literal
 
-from engine.emulator.codegen.function import Unsupported
 from engine.emulator.codegen.maths import (
     is_nan,
     join,
     maximum,
     minimum,
+    saturate,
     split,
     to_conditions,
     to_mask,
     where,
 )
-from engine.emulator.codegen.values import BOOL, F16, U32, Type, Value
+from engine.emulator.codegen.values import BOOL, F16, I64, U32, U64, Type, Value
 from engine.emulator.handlers.context import Context
 from engine.emulator.handlers.dpp import Dpp
 from engine.emulator.handlers.mode import flush_denormals
@@ -40,9 +39,9 @@ class VectorOperation:
     """`types` and `meaning` are as for `scalar`, over all lanes at once.
 
     A BOOL source is a lane mask. A BOOL result goes to sdst if there is one, else to dst. A 16-bit
-    result zeroes the upper half, unless `keeps_half`. An integer result that can be clamped needs a
-    meaning that takes `context` and reads `context.field("clamp")`. A float result that is always
-    exact, or ignores the rounding mode, has `rounds=False`.
+    result zeroes the upper half, unless `keeps_half`. A float result that is always exact, or
+    ignores the rounding mode, has `rounds=False`. Under clamp, an integer meaning that `saturates`
+    gets its sources in 64 bits, and its result is brought back to the type of the last of them.
     """
 
     types: Types
@@ -50,6 +49,7 @@ class VectorOperation:
     flush: Flush = "by mode"
     rounds: bool = True
     keeps_half: bool = False
+    saturates: bool = False
 
     def write(self, context: Context) -> None:
         dpp = Dpp(context) if context.has("dpp_ctrl") else None
@@ -57,26 +57,33 @@ class VectorOperation:
             name: self._read(context, role, type, dpp)
             for name, (role, type) in operand_roles(self.meaning, self.types).items()
         }
-        results = evaluate(self.meaning, context, operands)
+        results = self._evaluate(context, operands)
         mask = dpp.write_mask if dpp else context.exec_mask
         for result in results:
             if result.type != BOOL:
-                context.write("dst", self._place(context, self.finish(context, result)), mask)
+                context.write("dst", self._place(context, result), mask)
         for result in results:
             if result.type == BOOL:
                 _write_conditions(context, to_mask(result.splat(context.lanes)) & mask)
 
     def write_packed(self, context: Context) -> None:
         roles = operand_roles(self.meaning, self.types)
-        halves = []
+        halves: list[Value] = []
         for selector, negator in (("op_sel", "neg"), ("op_sel_hi", "neg_hi")):
             operands = {
                 name: self._read_half(context, role, type, selector, negator)
                 for name, (role, type) in roles.items()
             }
-            (result,) = evaluate(self.meaning, context, operands)
-            halves.append(self.finish(context, result))
+            halves += self._evaluate(context, operands)
         context.write_dwords("dst", [join(*halves)] if halves[0].type.bits == 16 else halves)
+
+    def _evaluate(self, context: Context, operands: dict[str, Value]) -> list[Value]:
+        if self.saturates and context.field("clamp"):
+            wide = {name: x.to(I64 if x.type.is_signed else U64) for name, x in operands.items()}
+            (exact,) = evaluate(self.meaning, context, wide)
+            return [saturate(exact.signed, list(operands.values())[-1].type)]
+        results = evaluate(self.meaning, context, operands)
+        return [finish_result(context, result, self.flush, self.rounds) for result in results]
 
     def _read(self, context: Context, role: str, type: Type, dpp: Dpp | None) -> Value:
         if type == BOOL:
@@ -92,7 +99,7 @@ class VectorOperation:
         bits = bits.to(type.unsigned)
         if source is not None and context.form.encoding != Encoding.VOP3P:
             bits = apply_signs(bits, context.field("abs") >> source, context.field("neg") >> source)
-        return self.prepare(context, bits.view(type))
+        return prepare_source(context, bits.view(type), self.flush)
 
     def _read_half(
         self, context: Context, role: str, type: Type, selector: str, negator: str
@@ -102,42 +109,7 @@ class VectorOperation:
         halves = split(dwords[0]) if type.bits == 16 else [*dwords, U32(0).splat(context.lanes)]
         bits = halves[context.field(selector) >> source & 1]
         bits = apply_signs(bits, 0, context.field(negator) >> source)
-        return self.prepare(context, bits.view(type))
-
-    def prepare(self, context: Context, source: Value) -> Value:
-        """Apply the denormal mode to a source."""
-        if not source.type.is_float:
-            return source
-        return self._flush(context, source, context.mode.keeps_denormal_inputs(source.type))
-
-    def finish(self, context: Context, result: Value) -> Value:
-        """Apply the float mode, omod and clamp to a result."""
-        mode, type = context.mode, result.type
-        if not type.is_float:
-            clamps_itself = "context" in inspect.signature(self.meaning).parameters
-            if context.field("clamp") and not clamps_itself:
-                raise Unsupported("clamp is not supported on its integer result")
-            return result
-        if self.rounds and context.form.setting.reads_mode:
-            unsupported = ~mode.rounds_to_nearest(type)
-            if type == F16:
-                unsupported |= mode.fp16_overflow_clamps
-            context.stop_if(unsupported, Stop.ILLEGAL)
-        keeps_denormals = mode.keeps_denormal_outputs(type)
-        if omod := context.field("omod"):
-            result = where(mode.ieee | keeps_denormals, result, result * _OUTPUT_FACTORS[omod])
-        result = self._flush(context, result, keeps_denormals)
-        if context.field("clamp"):
-            clamped = minimum(maximum(result, 0), 1)
-            result = where(is_nan(result) & ~mode.dx10_clamp, result, clamped)
-        return result
-
-    def _flush(self, context: Context, value: Value, keeps_denormals: Value) -> Value:
-        if self.flush == "always":
-            return flush_denormals(value)
-        if self.flush == "never" or not context.form.setting.reads_mode:
-            return value
-        return where(keeps_denormals, value, flush_denormals(value))
+        return prepare_source(context, bits.view(type), self.flush)
 
     def _place(self, context: Context, result: Value) -> Value:
         """The bits of the whole destination."""
@@ -148,6 +120,43 @@ class VectorOperation:
             return result
         old, bits = context.read("dst"), result.bits.to(U32)
         return old & 0xFFFF | bits << 16 if to_high_half else old & 0xFFFF_0000 | bits
+
+
+def prepare_source(context: Context, source: Value, flush: Flush = "by mode") -> Value:
+    """Apply the denormal mode to a float source."""
+    if not source.type.is_float:
+        return source
+    return _flush(context, source, flush, context.mode.keeps_denormal_inputs(source.type))
+
+
+def finish_result(
+    context: Context, result: Value, flush: Flush = "by mode", rounds: bool = True
+) -> Value:
+    """Apply the float mode, omod and clamp to a float result."""
+    mode, type = context.mode, result.type
+    if not type.is_float:
+        return result
+    if rounds and context.form.setting.reads_mode:
+        unsupported = ~mode.rounds_to_nearest(type)
+        if type == F16:
+            unsupported |= mode.fp16_overflow_clamps
+        context.stop_if(unsupported, Stop.ILLEGAL)
+    keeps_denormals = mode.keeps_denormal_outputs(type)
+    if omod := context.field("omod"):
+        result = where(mode.ieee | keeps_denormals, result, result * _OUTPUT_FACTORS[omod])
+    result = _flush(context, result, flush, keeps_denormals)
+    if context.field("clamp"):
+        clamped = minimum(maximum(result, 0), 1)
+        result = where(is_nan(result) & ~mode.dx10_clamp, result, clamped)
+    return result
+
+
+def _flush(context: Context, value: Value, flush: Flush, keeps_denormals: Value) -> Value:
+    if flush == "always":
+        return flush_denormals(value)
+    if flush == "never" or not context.form.setting.reads_mode:
+        return value
+    return where(keeps_denormals, value, flush_denormals(value))
 
 
 def apply_signs(bits: Value, absolute: int, negate: int) -> Value:
@@ -173,11 +182,14 @@ def vector(
     flush: Flush = "by mode",
     rounds: bool = True,
     keeps_half: bool = False,
+    saturates: bool = False,
 ) -> None:
     """Define a vector instruction: see VectorOperation."""
-    define(name, VectorOperation(types, meaning, flush, rounds, keeps_half).write)
+    define(name, VectorOperation(types, meaning, flush, rounds, keeps_half, saturates).write)
 
 
-def packed(name: str, types: Types, meaning: Meaning, rounds: bool = True) -> None:
+def packed(
+    name: str, types: Types, meaning: Meaning, rounds: bool = True, saturates: bool = False
+) -> None:
     """Define a VOP3P instruction by what it does to each half: 16 bits, or a whole register."""
-    define(name, VectorOperation(types, meaning, rounds=rounds).write_packed)
+    define(name, VectorOperation(types, meaning, rounds=rounds, saturates=saturates).write_packed)

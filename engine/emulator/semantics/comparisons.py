@@ -1,9 +1,10 @@
 """Vector comparisons."""
 
-from engine.emulator.codegen.maths import is_nan
-from engine.emulator.codegen.values import BOOL, F16, F32, F64, I16, I32, I64, U16, U32, U64
+from engine.emulator.codegen.maths import is_nan, where
+from engine.emulator.codegen.values import BOOL, F16, F32, F64, I16, I32, I64, U16, U32, U64, Value
 from engine.emulator.handlers.scalar_alu import Meaning
 from engine.emulator.handlers.vector_alu import vector
+from engine.emulator.semantics.float_tools import FLOATS, exponent_field, is_infinite, is_signalling
 
 _COMMON: dict[str, Meaning] = {
     "f": lambda a, b: BOOL(0),
@@ -31,3 +32,15 @@ for _type in (F16, F32, F64, I16, I32, I64, U16, U32, U64):
     for _name, _relation in (_COMMON | (_FLOAT if _type.is_float else _INTEGER)).items():
         vector(f"v_cmp_{_name}_{_type}", _type, _relation)
         vector(f"v_cmpx_{_name}_{_type}", _type, _relation)
+
+
+def _is_in_classes(a: Value, classes: Value) -> Value:
+    """From bit 0: signalling NaN, quiet NaN, -inf, -normal, -denormal, -0, then the positives."""
+    size = (a != 0).to(U32) + (exponent_field(a) != 0).to(U32) + is_infinite(a).to(U32)
+    position = where(a.signed < 0, 5 - size, 6 + size)
+    return classes.bit(where(is_nan(a), (~is_signalling(a)).to(U32), position))
+
+
+for _type in FLOATS:
+    for _name in ("v_cmp", "v_cmpx"):
+        vector(f"{_name}_class_{_type}", (_type, U32), _is_in_classes, flush="never")

@@ -1,60 +1,116 @@
-"""Vector moves and integer arithmetic."""
+"""Vector integer arithmetic."""
+
+import operator
+from collections.abc import Callable
 
 from engine.emulator.codegen.maths import maximum, minimum, where
-from engine.emulator.codegen.values import BOOL, I32, I64, U32, U64, Value
-from engine.emulator.handlers.vector_alu import vector
+from engine.emulator.codegen.values import BOOL, I16, I32, I64, U16, U32, U64, Type, Value
+from engine.emulator.handlers.context import Context
+from engine.emulator.handlers.vector_alu import packed, vector
 
 
-def _add_with_carry(a: Value, b: Value, carry: Value) -> tuple[Value, Value]:
-    total = a + b + carry.to(U32)
-    return total, where(carry, total <= a, total < a)
+def _multiply_add(a: Value, b: Value, c: Value) -> Value:
+    return a.to(c.type) * b.to(c.type) + c
 
 
-def _subtract_with_borrow(a: Value, b: Value, borrow: Value) -> tuple[Value, Value]:
-    return a - b - borrow.to(U32), where(borrow, a <= b, a < b)
+for _type in (U16, I16, U32, I32):
+    # The signed ones exist only as VOP3, where a 16-bit result keeps the other half.
+    vector(f"v_add_{_type}", _type, operator.add, keeps_half=_type.is_signed, saturates=True)
+    vector(f"v_sub_{_type}", _type, operator.sub, keeps_half=_type.is_signed, saturates=True)
+    vector(f"v_min_{_type}", _type, minimum)
+    vector(f"v_max_{_type}", _type, maximum)
+    for _name, _meaning in {
+        "min3": lambda a, b, c: minimum(minimum(a, b), c),
+        "max3": lambda a, b, c: maximum(maximum(a, b), c),
+        "med3": lambda a, b, c: maximum(minimum(a, b), minimum(maximum(a, b), c)),
+    }.items():
+        vector(f"v_{_name}_{_type}", _type, _meaning, keeps_half=True)
 
+for _type in (U16, U32):
+    vector(f"v_subrev_{_type}", _type, lambda a, b: b - a, saturates=True)
+    vector(f"v_mul_lo_{_type}", _type, lambda a, b: a * b)
 
-def _multiply_add_wide(a: Value, b: Value, c: Value) -> tuple[Value, Value]:
-    total = a.to(U64) * b.to(U64) + c
-    return total, total < c
+for _type, _wide in ((U16, U32), (I16, I32)):
+    vector(f"v_mad_{_type}", _type, _multiply_add, keeps_half=True, saturates=True)
+    vector(f"v_mad_legacy_{_type}", _type, _multiply_add, saturates=True)
+    vector(f"v_mad_{_wide}_{_type}", (_type, _type, _wide), _multiply_add, saturates=True)
+    packed(f"v_pk_add_{_type}", _type, operator.add, saturates=True)
+    packed(f"v_pk_sub_{_type}", _type, operator.sub, saturates=True)
+    packed(f"v_pk_mad_{_type}", _type, _multiply_add, saturates=True)
+    packed(f"v_pk_min_{_type}", _type, minimum)
+    packed(f"v_pk_max_{_type}", _type, maximum)
 
-
-for _name in ("v_mov_b32", "v_accvgpr_read_b32", "v_accvgpr_write_b32", "v_accvgpr_mov_b32"):
-    vector(_name, U32, lambda a: a)
-vector("v_mov_b64", U64, lambda a: a)
-vector("v_cndmask_b32", (U32, U32, BOOL), lambda a, b, c: where(c, b, a))
-
-vector("v_add_u32", U32, lambda a, b: a + b)
-vector("v_sub_u32", U32, lambda a, b: a - b)
-vector("v_subrev_u32", U32, lambda a, b: b - a)
+packed("v_pk_mul_lo_u16", U16, lambda a, b: a * b)
 vector("v_add3_u32", U32, lambda a, b, c: a + b + c)
-vector("v_add_co_u32", U32, lambda a, b: (a + b, a + b < a))
-vector("v_sub_co_u32", U32, lambda a, b: (a - b, a < b))
-vector("v_addc_co_u32", (U32, U32, BOOL), _add_with_carry)
-vector("v_subb_co_u32", (U32, U32, BOOL), _subtract_with_borrow)
-vector("v_mul_lo_u32", U32, lambda a, b: a * b)
-vector("v_mul_hi_u32", U32, lambda a, b: (a.to(U64) * b.to(U64) >> 32).to(U32))
-vector("v_mul_u32_u24", U32, lambda a, b: a.field(0, 24) * b.field(0, 24))
-vector("v_mad_u32_u24", U32, lambda a, b, c: a.field(0, 24) * b.field(0, 24) + c)
-vector("v_mad_u64_u32", (U32, U32, U64), _multiply_add_wide)
-for _type in (U32, I32):
-    vector(f"v_min_{_type}", _type, lambda a, b: minimum(a, b))
-    vector(f"v_max_{_type}", _type, lambda a, b: maximum(a, b))
-
-vector("v_not_b32", U32, lambda a: ~a)
-vector("v_and_b32", U32, lambda a, b: a & b)
-vector("v_or_b32", U32, lambda a, b: a | b)
-vector("v_xor_b32", U32, lambda a, b: a ^ b)
-vector("v_or3_b32", U32, lambda a, b, c: a | b | c)
-vector("v_and_or_b32", U32, lambda a, b, c: a & b | c)
-vector("v_bfe_u32", U32, lambda a, b, c: a >> b & (1 << c) - 1)
-vector("v_lshlrev_b32", U32, lambda a, b: b << a)
-vector("v_lshrrev_b32", U32, lambda a, b: b >> a)
-vector("v_ashrrev_i32", I32, lambda a, b: b >> a)
-vector("v_lshlrev_b64", (U32, U64), lambda a, b: b << a)
-vector("v_lshrrev_b64", (U32, U64), lambda a, b: b >> a)
-vector("v_ashrrev_i64", (U32, I64), lambda a, b: b >> a)
-vector("v_lshl_or_b32", U32, lambda a, b, c: a << b | c)
+vector("v_xad_u32", U32, lambda a, b, c: (a ^ b) + c)
 vector("v_lshl_add_u32", U32, lambda a, b, c: (a << b) + c)
 vector("v_add_lshl_u32", U32, lambda a, b, c: a + b << c)
 vector("v_lshl_add_u64", (U64, U32, U64), lambda a, b, c: (a << (b & 7)) + c)
+
+
+def _wide_product(a: Value, b: Value) -> Value:
+    wide = Type(a.type.kind, 64)
+    return a.to(wide) * b.to(wide)
+
+
+def _high_product(a: Value, b: Value) -> Value:
+    return (_wide_product(a, b) >> 32).to(a.type)
+
+
+def _low24(a: Value) -> Value:
+    return a.field(0, 24)
+
+
+for _type in (U32, I32):
+    _types = f"{_type}_{_type.kind}24"
+    vector(f"v_mul_hi_{_type}", _type, _high_product)
+    vector(f"v_mul_hi_{_types}", _type, lambda a, b: _high_product(_low24(a), _low24(b)))
+    vector(f"v_mul_{_types}", _type, lambda a, b: _low24(a) * _low24(b), saturates=True)
+    vector(f"v_mad_{_types}", _type, lambda a, b, c: _low24(a) * _low24(b) + c, saturates=True)
+
+
+def _with_carry(
+    context: Context, result: Value, carry: Value, saturated: Value | int
+) -> tuple[Value, Value]:
+    return where(carry, saturated, result) if context.field("clamp") else result, carry
+
+
+def _add_with_carry(a: Value, b: Value, carry: Value, context: Context) -> tuple[Value, Value]:
+    total = a + b + carry.to(U32)
+    return _with_carry(context, total, where(carry, total <= a, total < a), -1)
+
+
+def _subtract_with_borrow(
+    a: Value, b: Value, borrow: Value, context: Context
+) -> tuple[Value, Value]:
+    return _with_carry(context, a - b - borrow.to(U32), where(borrow, a <= b, a < b), 0)
+
+
+def _define_carry_pair(first: str, chained: str, meaning: Callable[..., tuple[Value, ...]]) -> None:
+    vector(f"v_{first}_co_u32", U32, lambda a, b, context: meaning(a, b, BOOL(0), context))
+    vector(f"v_{chained}_co_u32", (U32, U32, BOOL), meaning)
+
+
+_define_carry_pair("add", "addc", _add_with_carry)
+_define_carry_pair("sub", "subb", _subtract_with_borrow)
+_define_carry_pair(
+    "subrev", "subbrev", lambda a, b, c, context: _subtract_with_borrow(b, a, c, context)
+)
+
+
+def _unsigned_multiply_add(a: Value, b: Value, c: Value, context: Context) -> tuple[Value, Value]:
+    total = _wide_product(a, b) + c
+    return _with_carry(context, total, total < c, -1)
+
+
+def _signed_multiply_add(a: Value, b: Value, c: Value, context: Context) -> tuple[Value, Value]:
+    """The flag is the sign of the exact, 65-bit sum."""
+    product = _wide_product(a, b)
+    total = product + c
+    overflows = (total ^ product) & (total ^ c) < 0
+    result, _ = _with_carry(context, total, overflows, c >> 63 ^ (1 << 63) - 1)
+    return result, (total < 0) ^ overflows
+
+
+vector("v_mad_u64_u32", (U32, U32, U64), _unsigned_multiply_add)
+vector("v_mad_i64_i32", (I32, I32, I64), _signed_multiply_add)

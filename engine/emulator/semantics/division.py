@@ -1,0 +1,108 @@
+"""The helpers from which compilers build correctly rounded division.
+
+v_div_scale moves the operands into a range where Newton's iteration is safe, v_div_fmas takes the
+last step and undoes that scaling, and v_div_fixup settles the special cases.
+"""
+
+import math
+from typing import NamedTuple
+
+from engine.emulator.codegen.flow import Variable, when
+from engine.emulator.codegen.maths import fma, is_nan, to_conditions, where
+from engine.emulator.codegen.values import F16, F32, F64, Value, intrinsic
+from engine.emulator.handlers.context import Context
+from engine.emulator.handlers.vector_alu import vector
+from engine.emulator.semantics.float_tools import (
+    FLOATS,
+    bias,
+    exponent_field,
+    is_finite,
+    is_infinite,
+    quieted,
+    sign_bit,
+)
+
+
+class Limits(NamedTuple):
+    """All but the scale are in terms of exponent fields."""
+
+    scale: float
+    wide_gap: int
+    huge_denominator: int
+    tiny_numerator: int
+
+
+_LIMITS = {F32: Limits(2.0**64, 96, 253, 24), F64: Limits(2.0**128, 768, 2045, 53)}
+
+
+def _scale(value: Value, denominator: Value, numerator: Value) -> tuple[Value, Value]:
+    """`value` is one of the other two. The flag says that the quotient changes scale."""
+    limits = _LIMITS[value.type]
+    up, down, same = (value.type(factor) for factor in (limits.scale, 1 / limits.scale, 1))
+    below, above = exponent_field(denominator), exponent_field(numerator)
+    overflows, underflows = above - below >= limits.wide_gap, below - above >= limits.wide_gap
+    is_huge = below >= limits.huge_denominator
+    is_denominator = value == denominator
+    cases = [
+        (overflows, where(is_denominator, up, same)),
+        (below == 0, up),
+        (is_huge & underflows, where(is_denominator, down, same)),
+        (is_huge, down),
+        (underflows, where(is_denominator, same, up)),
+        (above <= limits.tiny_numerator, up),
+    ]
+    factor = same
+    for condition, choice in reversed(cases):
+        factor = where(condition, choice, factor)
+    has_zero = (denominator == 0) | (numerator == 0)
+    return where(has_zero, math.nan, value * factor), overflows | underflows
+
+
+def _scale_down(total: Value, error: Value) -> Value:
+    """(total + error) / scale, rounded once, where `error` is what rounding `total` lost."""
+    type, scale = total.type, _LIMITS[total.type].scale
+    least_denormal = 2.0 ** (1 - bias(type) - type.mantissa_bits)
+    rounded = total * (1 / scale)
+    dropped = total - rounded * scale
+    was_tie = abs(dropped) == least_denormal * scale / 2
+    lies_beyond = where(dropped > 0, error > 0, error < 0)
+    step = intrinsic("copysign", least_denormal, dropped)
+    return where(was_tie & lies_beyond, rounded + step, rounded)
+
+
+def _final_step(a: Value, b: Value, c: Value, context: Context) -> Value:
+    total = fma(a, b, c)
+    result = Variable(total)
+    with when(context.vcc_mask != 0, rarely=True):
+        scaled_up = total * _LIMITS[a.type].scale
+        scaled_down = _scale_down(total, fma(a, b, c - total))
+        scaled = where(exponent_field(c) > bias(a.type), scaled_up, scaled_down)
+        result.set(where(to_conditions(context.vcc_mask, context.lanes), scaled, total))
+    return result.get()
+
+
+def _fix_up(quotient: Value, denominator: Value, numerator: Value) -> Value:
+    type = quotient.type
+    magnitude = abs(quotient)
+    if type != F16:
+        gap = exponent_field(numerator) - exponent_field(denominator)
+        magnitude = where(is_finite(quotient), magnitude, math.inf)
+        magnitude = where(gap < -bias(type) - type.mantissa_bits, 0, magnitude)
+    vanishes = is_infinite(denominator) | (numerator == 0)
+    explodes = (denominator == 0) | is_infinite(numerator)
+    magnitude = where(explodes, math.inf, where(vanishes, 0, magnitude))
+    sign = (numerator.bits ^ denominator.bits) & sign_bit(type)
+    result = where(
+        vanishes & explodes, quieted(type(-math.inf)), (magnitude.bits | sign).view(type)
+    )
+    for source in (denominator, numerator):
+        result = where(is_nan(source), quieted(source), result)
+    return result
+
+
+for _type in _LIMITS:
+    vector(f"v_div_scale_{_type}", _type, _scale)
+    vector(f"v_div_fmas_{_type}", _type, _final_step, flush="never")
+for _type in FLOATS:
+    vector(f"v_div_fixup_{_type}", _type, _fix_up, keeps_half=True)
+vector("v_div_fixup_legacy_f16", F16, _fix_up)

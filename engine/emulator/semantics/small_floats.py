@@ -1,0 +1,222 @@
+"""Conversions to and from the 8-, 6- and 4-bit floats."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import ml_dtypes
+import numpy as np
+
+from engine.emulator.codegen.flow import repeat
+from engine.emulator.codegen.maths import is_nan, join, maximum, minimum, split, where
+from engine.emulator.codegen.pointers import Pointer
+from engine.emulator.codegen.values import F16, F32, F64, I32, U16, U32, Value
+from engine.emulator.handlers.context import Context
+from engine.emulator.handlers.registry import define
+from engine.emulator.handlers.vector_alu import apply_signs, vector
+from engine.emulator.semantics.bitwise import next_random
+from engine.emulator.semantics.float_tools import (
+    bias,
+    exponent_field,
+    floor,
+    from_bfloat,
+    is_finite,
+    nearest_integer,
+    power_of_two,
+    to_bfloat,
+)
+from engine.emulator.semantics.integer_tools import insert
+from engine.emulator.state import VGPR_BYTES
+
+_OCP_FORMATS = {
+    "fp8": ml_dtypes.float8_e4m3fn,
+    "bf8": ml_dtypes.float8_e5m2,
+    "fp6": ml_dtypes.float6_e2m3fn,
+    "bf6": ml_dtypes.float6_e3m2fn,
+    "fp4": ml_dtypes.float4_e2m1fn,
+}
+_FNUZ_FORMATS = {"fp8": ml_dtypes.float8_e4m3fnuz, "bf8": ml_dtypes.float8_e5m2fnuz}
+
+
+class SmallFloat:
+    """A format, which depends on the target: fp8 and bf8 are FNUZ on gfx942 and OCP elsewhere."""
+
+    def __init__(self, name: str, context: Context) -> None:
+        self._dtype = (_FNUZ_FORMATS if context.arch == "gfx942" else _OCP_FORMATS)[name]
+        self._info = ml_dtypes.finfo(self._dtype)
+        self._mode = context.mode
+        self.bits = self._info.bits
+
+    def _code_of(self, number: float) -> int:
+        return int(np.array(number, np.float32).astype(self._dtype).view(np.uint8))
+
+    def decode(self, code: Value) -> Value:
+        """The f32 that the low bits of a dword stand for."""
+        values = np.arange(1 << self.bits, dtype=np.uint8).view(self._dtype).astype(np.float32)
+        table = Pointer.to_table(F32, values.tolist())
+        return table.gather(F32, code.field(0, self.bits).signed * 4)
+
+    def encode(self, a: Value, random: Value | None = None) -> Value:
+        """Round to nearest even or, given random bits, stochastically."""
+        a = a.to(F64)
+        mantissa_bits, least_exponent = self._info.nmant, self._info.minexp
+        magnitude = minimum(abs(a), 2 * float(self._info.max))
+        exponent = maximum(exponent_field(magnitude) - bias(F64), least_exponent)
+        steps = magnitude * power_of_two(mantissa_bits - exponent, F64)
+        if random is None:
+            steps = nearest_integer(steps)
+        else:
+            used_bits = F32.mantissa_bits - mantissa_bits
+            steps = floor(steps + (random >> 32 - used_bits).to(F64) / 2**used_bits)
+        code = ((exponent - least_exponent << mantissa_bits) + steps.to(I32)).bits
+        # Formats without an infinity overflow to NaN, and those without a NaN saturate.
+        largest = self._code_of(float(self._info.max))
+        saturates = self._mode.fp16_overflow_clamps & is_finite(a)
+        code = where(code > largest, where(saturates, U32(largest), self._code_of(math.inf)), code)
+        if self.bits == 8:
+            code = where(is_nan(a), self._code_of(math.nan), code)
+        is_negative = a.signed < 0
+        if self._code_of(-0.0) == 0:
+            is_negative &= code != 0
+        return code | is_negative.to(U32) << self.bits - 1
+
+
+def _define_unscaled(name: str) -> None:
+    def widen(a: Value, context: Context) -> Value:
+        return SmallFloat(name, context).decode(a)
+
+    def widen_pair(a: Value, context: Context) -> Value:
+        return join(widen(a, context), widen(a >> 8, context))
+
+    def narrow_pair(a: Value, b: Value, context: Context) -> Value:
+        format = SmallFloat(name, context)
+        return (format.encode(a) | format.encode(b) << 8).to(U16)
+
+    def narrow_stochastically(a: Value, random: Value, old: Value, context: Context) -> Value:
+        code = SmallFloat(name, context).encode(a, random)
+        return insert(old, code, 8, context.field("op_sel") >> 2)
+
+    vector(f"v_cvt_f32_{name}", U32, widen, rounds=False)
+    vector(f"v_cvt_pk_f32_{name}", U32, widen_pair)
+    vector(f"v_cvt_pk_{name}_f32", F32, narrow_pair, keeps_half=True)
+    vector(f"v_cvt_sr_{name}_f32", (F32, U32, U32), narrow_stochastically)
+
+
+def _map_in_loop(
+    context: Context, function: Callable[..., Value], *columns: Sequence[Value]
+) -> list[Value]:
+    """Like `map` over dwords, but 32 elements do not take 32 times as long to compile."""
+    count = len(columns[0])
+    buffers = [Pointer.on_stack(count * VGPR_BYTES) for _ in columns]
+    for buffer, column in zip(buffers, columns, strict=True):
+        context.store_registers(buffer, column)
+    with repeat(count) as n:
+        places = [buffer + n * VGPR_BYTES for buffer in buffers]
+        places[0].store(function(*(place.load(U32, context.lanes) for place in places)))
+    return context.load_registers(buffers[0], count)
+
+
+def _fields(dwords: Sequence[Value], width: int) -> list[Value]:
+    """The dwords as one little-endian string of bits, cut up. Higher bits are left in."""
+    fields = []
+    for position in range(0, 32 * len(dwords), width):
+        dword, start = divmod(position, 32)
+        field = dwords[dword] >> start
+        fields.append(field | dwords[dword + 1] << 32 - start if start + width > 32 else field)
+    return fields
+
+
+def _dwords(fields: Sequence[Value], width: int) -> list[Value]:
+    dwords = [U32(0)] * math.ceil(len(fields) * width / 32)
+    for n, field in enumerate(fields):
+        dword, start = divmod(n * width, 32)
+        dwords[dword] |= field << start
+        if start + width > 32:
+            dwords[dword + 1] |= field >> 32 - start
+    return dwords
+
+
+def _write_fields(context: Context, fields: Sequence[Value], width: int) -> None:
+    """A result of one or two bytes goes where op_sel says, and the other bytes are kept."""
+    dwords, bits = _dwords(fields, width), len(fields) * width
+    if bits < 32:
+        position = context.field("op_sel") >> (2 if bits == 8 else 3)
+        dwords = [insert(context.read("dst"), dwords[0], bits, position)]
+    context.write_dwords("dst", dwords)
+
+
+def _scale(context: Context, role: str) -> Value:
+    """The exponent field of an f32, taken as an E8M0 number."""
+    exponent = exponent_field(context.read(role).view(F32))
+    return where(exponent == 255, math.nan, power_of_two(exponent - bias(F32), F64))
+
+
+def _widen_scaled(name: str, target: str, count: int, context: Context) -> None:
+    format = SmallFloat(name, context)
+    scale = _scale(context, "src1")
+
+    def widen(code: Value) -> Value:
+        single = (format.decode(code).to(F64) * scale).to(F32)
+        converted = {"f32": lambda x: x, "f16": lambda x: x.to(F16), "bf16": to_bfloat}[target]
+        return converted(single).bits.to(U32)
+
+    codes = _fields(context.read_dwords("src0"), format.bits)
+    first = (context.field("op_sel") & 3) * count % len(codes)
+    widened = _map_in_loop(context, widen, codes[first : first + count])
+    _write_fields(context, widened, 32 if target == "f32" else 16)
+
+
+def _source_elements(context: Context, n: int, source: str) -> list[Value]:
+    """The bits of each element of a source as an f32, after abs and neg."""
+    elements = context.read_dwords(f"src{n}")
+    if source != "f32":
+        halves = [half for dword in elements for half in split(dword)]
+        elements = [from_bfloat(x) if source == "bf16" else x.view(F16).to(F32) for x in halves]
+    signs = context.field("abs") >> n, context.field("neg") >> n
+    return [apply_signs(element.bits, *signs) for element in elements]
+
+
+def _narrow_scaled(name: str, source: str, count: int, context: Context) -> None:
+    format = SmallFloat(name, context)
+    has_three_sources = context.has("src2")
+    scale = _scale(context, "src2" if has_three_sources else "src1")
+    columns = [_source_elements(context, 0, source)]
+    if "_sr_" in context.form.name:
+        randoms = [context.read("src1")]
+        while len(randoms) < count:
+            randoms.append(next_random(randoms[-1]))
+        first = context.field("op_sel") & 1 if len(columns[0]) > count else 0
+        columns = [columns[0][first : first + count], randoms]
+    elif has_three_sources:
+        pairs = zip(columns[0], _source_elements(context, 1, source), strict=True)
+        columns = [[element for pair in pairs for element in pair]]
+
+    def narrow(bits: Value, random: Value | None = None) -> Value:
+        return format.encode(bits.view(F32).to(F64) / scale, random)
+
+    _write_fields(context, _map_in_loop(context, narrow, *columns), format.bits)
+
+
+def _define_scaled(name: str) -> None:
+    """gfx950's conversions, which multiply by a scale to widen and divide by it to narrow."""
+    group, count = ("pk32", 32) if name.endswith("6") else ("pk", 2)
+    for wide in ("f32", "f16", "bf16"):
+        narrowing = "2xpk16" if count == 32 and wide == "f32" else group
+        writers = {
+            f"{group}_{wide}_{name}": partial(_widen_scaled, name, wide, count),
+            f"{narrowing}_{name}_{wide}": partial(_narrow_scaled, name, wide, count),
+        }
+        if not name.endswith("8"):
+            writers[f"sr_{group}_{name}_{wide}"] = partial(_narrow_scaled, name, wide, count)
+        else:
+            writers[f"sr_{name}_{wide}"] = partial(_narrow_scaled, name, wide, 1)
+            if wide != "bf16":
+                writers[f"{wide}_{name}"] = partial(_widen_scaled, name, wide, 1)
+        for suffix, write in writers.items():
+            define(f"v_cvt_scalef32_{suffix}", write)
+
+
+for _name in _FNUZ_FORMATS:
+    _define_unscaled(_name)
+for _name in _OCP_FORMATS:
+    _define_scaled(_name)
