@@ -9,6 +9,7 @@ ACTOR_BYTES = 400 * 2**20
 """What an actor needs before it runs a point."""
 USABLE_MEMORY_SHARE = 0.85
 MAX_FAILED_STARTS = 3
+START_TIMEOUT_S = 20
 
 
 @dataclass(eq=False)
@@ -29,6 +30,11 @@ class Node:
         if not self.alive or self.failed_starts >= MAX_FAILED_STARTS:
             return 0
         return min(self.cpus, max(self.memory_bytes // (2 * ACTOR_BYTES), 1))
+
+    @property
+    def start_timeout_s(self) -> float:
+        """Short at first, so that a busy node is soon passed over, and longer for a slow one."""
+        return START_TIMEOUT_S * (1 + self.slow_starts)
 
     @property
     def room_bytes(self) -> int:

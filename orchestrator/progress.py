@@ -1,6 +1,7 @@
 """What the terminal shows while a sweep runs."""
 
 import sys
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -22,45 +23,52 @@ def say(message: str) -> None:
 
 class Progress:
     def __init__(self, points: int) -> None:
+        self._points = points
+        self._done = 0
         self._failures: Counter[str] = Counter()
         self._recent_s: float | None = None
+        self._next_line = time.monotonic() + LOG_INTERVAL_S
+        layout = "{percentage:3.0f}%|{bar:20}| {elapsed} {desc}"
         self._bar = tqdm(
-            total=points,
-            bar_format="{percentage:3.0f}%|{bar:20}| {n}/{total} done{postfix} [{elapsed}]",
-            postfix="starting workers",
-            mininterval=0.1 if sys.stderr.isatty() else LOG_INTERVAL_S,
-            maxinterval=LOG_INTERVAL_S,
-            miniters=0,
+            desc="starting Ray", total=points, bar_format=layout, disable=None, miniters=0
         )
 
     def advance(self, point: Point, result: Result, log: Path | None) -> None:
+        self._done += 1
         if result.wall_s is not None:
             before = result.wall_s if self._recent_s is None else self._recent_s
             self._recent_s = before + RECENT_WEIGHT * (result.wall_s - before)
-        self._bar.n += 1
         if result.status is Status.OK:
             return
-        benchmark = point.benchmark
-        self._failures[benchmark] += 1
-        if self._failures[benchmark] <= MAX_FAILURES_SHOWN:
+        self._failures[point.benchmark] += 1
+        if self._failures[point.benchmark] <= MAX_FAILURES_SHOWN:
             where = f" (log: {log})" if log else ""
             say(f"{result.status}: {point}: {result.error}{where}")
-        elif self._failures[benchmark] == MAX_FAILURES_SHOWN + 1:
-            say(f"Further failures of {benchmark} are only in the table and the report.")
+        elif self._failures[point.benchmark] == MAX_FAILURES_SHOWN + 1:
+            say(f"Further failures of {point.benchmark} are only in the table and the report.")
 
     def drop(self, points: int) -> None:
-        self._bar.total -= points
+        self._points -= points
+        self._bar.total = self._points
 
     def refresh(self, actors: int) -> None:
-        state = f"{self._failures.total()} failed"
-        left = self._bar.total - self._bar.n
+        state = self._counts()
         if not actors:
-            state += ", starting workers (the first start compiles the engine)"
+            state += ", starting workers" + ("" if self._done else " (the first start compiles)")
         elif self._recent_s is not None:
-            state += f", {tqdm.format_interval(left * self._recent_s / actors)} left"
-        self._bar.set_postfix_str(state, refresh=False)
-        self._bar.update(0)
+            left_s = (self._points - self._done) * self._recent_s / actors
+            state += f", {tqdm.format_interval(left_s)} left"
+        self._bar.set_description_str(state, refresh=False)
+        self._bar.update(self._done - self._bar.n)
+        if self._bar.disable and time.monotonic() > self._next_line:
+            self._next_line = time.monotonic() + LOG_INTERVAL_S
+            say(state)
 
     def close(self) -> None:
-        self._bar.set_postfix_str(f"{self._failures.total()} failed", refresh=False)
+        if self._bar.disable:
+            say(self._counts())
+        self._bar.set_description_str(self._counts(), refresh=False)
         self._bar.close()
+
+    def _counts(self) -> str:
+        return f"{self._done}/{self._points} done, {self._failures.total()} failed"

@@ -40,6 +40,8 @@ def connected(address: str | None, cpus: int | None) -> Iterator[None]:
         confine_to_loopback()
     import ray
 
+    # Ray would print a paragraph for every dead actor, which the sweep reports in a line.
+    ray._private.worker.print_to_stdstream = lambda data, ignore_prefix: None
     with ExitStack() as cleanup:
         on_terminate = signal.getsignal(signal.SIGTERM)
         if address is None:

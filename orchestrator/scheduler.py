@@ -21,14 +21,15 @@ from orchestrator.point import Point, Result, Status
 from orchestrator.task import Task, make_task
 
 MAX_ATTEMPTS = 2
-START_TIMEOUT_S = 60
 WARM_UP_TIMEOUT_S = 1800
 LOG_TIMEOUT_S = 10
+PING_TIMEOUT_S = 60
 NO_ACTOR_TIMEOUT_S = 300
 NODE_REFRESH_S = 1
 POLL_S = 0.1
 # How far down the queue an idle actor looks for a point that fits in its node's free memory.
 LOOK_AHEAD = 64
+GOLDEN_RATIO = 1.618034
 
 Finished = tuple[Task, Result]
 
@@ -107,6 +108,17 @@ class Pool:
         self._queue = deque(task for task in self._queue if task.point.benchmark != benchmark)
         return withdrawn
 
+    def promote(self, benchmark: str, count: int) -> list[Task]:
+        """Moves some of a benchmark's waiting tasks, from all over its grid, to the front."""
+        waiting = [task for task in self._queue if task.point.benchmark == benchmark]
+        # Even steps could fall in with the period of an axis, and golden-ratio ones cannot.
+        places = {int(len(waiting) * (step * GOLDEN_RATIO % 1)) for step in range(1, count + 1)}
+        chosen = [waiting[place] for place in sorted(places)] if waiting else []
+        for task in chosen:
+            self._queue.remove(task)
+        self._queue.extendleft(reversed(chosen))
+        return chosen
+
     @property
     def busy(self) -> bool:
         return bool(self._queue or self._autopsies or any(slot.task for slot in self._slots))
@@ -177,7 +189,7 @@ class Pool:
 
     def _start_actor(self, node: Node) -> None:
         slot = Slot(self._actor_class.options(**_on(node)).remote(), node)
-        slot.begin(Phase.STARTING, slot.handle.prepare.remote(self._code), START_TIMEOUT_S)
+        slot.begin(Phase.STARTING, slot.handle.prepare.remote(self._code), node.start_timeout_s)
         self._slots.append(slot)
 
     def _dispatch(self) -> None:
@@ -243,7 +255,7 @@ class Pool:
         elif slot.phase is Phase.STARTING:
             slot.node.slow_starts += 1
         else:
-            self._count_failed_start(slot.node, "the engine did not finish compiling")
+            self._count_failed_start(slot.node, "an actor stopped answering")
 
     def _bury(self, slot: Slot, error: RayError) -> None:
         self._remove(slot)
@@ -253,7 +265,7 @@ class Pool:
         # The whole node may be gone, and the retry must not be spent on another dead actor.
         for other in self._slots:
             if other.node is slot.node and other.phase is Phase.IDLE:
-                other.begin(Phase.WARMING, other.handle.ping.remote(), START_TIMEOUT_S)
+                other.begin(Phase.WARMING, other.handle.ping.remote(), PING_TIMEOUT_S)
         if slot.task.attempts < MAX_ATTEMPTS:
             self._queue.appendleft(slot.task)
             return

@@ -70,7 +70,6 @@ class _Sweep:
         self._interrupted = interrupted
         self._started = time.monotonic()
         self._next_checkpoint = 0.0
-        self._early_stop = EarlyStop()
         self._unfinished = self._resume()
         self._tracker = SweepTracker(settings, ledger, store)
         self._tuner = Tuner(ledger) if settings.tune else None
@@ -117,7 +116,6 @@ class _Sweep:
             index = positions.get(fingerprint)
             if result.status is Status.OK and index is not None:
                 ledger.record(index, result)
-                self._early_stop.observe(ledger.points[index].benchmark, result)
             elif result.status is Status.OK:
                 outdated.add(fingerprint)
             elif result.status is not Status.SKIPPED:
@@ -150,6 +148,10 @@ class _Sweep:
                 self._skip(list(self._unfinished.values()), str(error))
 
     def _drive(self, pool: "Pool", progress: Progress) -> None:
+        early_stop = EarlyStop(pool.promote)
+        for point, status in zip(self._ledger.points, self._ledger.statuses, strict=True):
+            if status == Status.OK:
+                early_stop.trust(point.benchmark)
         pool.submit(self._unfinished.values())
         while pool.busy and not self._interrupted.is_set():
             if self._is_over_budget():
@@ -157,7 +159,7 @@ class _Sweep:
                 return
             for task, result in pool.poll():
                 self._finish_point(task, result, progress)
-                if hopeless := self._early_stop.observe(task.point.benchmark, result):
+                if hopeless := early_stop.observe(task, result):
                     withdrawn = pool.withdraw(task.point.benchmark)
                     progress.drop(len(withdrawn))
                     self._skip(withdrawn, hopeless)

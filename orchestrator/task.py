@@ -10,7 +10,7 @@ from orchestrator.point import Point
 _benchmark = cache(experiments.find_benchmark)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Task:
     index: int
     point: Point

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import logging
 import os
+import shutil
 import sqlite3
 import tempfile
 from contextlib import closing, nullcontext
+from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import psutil
 from filelock import FileLock
 
+from engine.disk_cache import cache_folder, write_atomically
 from orchestrator.tracking.uri import SQLITE, database_file, resolve_uri
 
 if TYPE_CHECKING:
@@ -55,20 +58,29 @@ def open_client(uri: str | None, experiment: str) -> tuple[MlflowClient, str]:
 
 
 def _create_database(database: Path) -> None:
-    """Builds it aside, since an interrupted migration leaves a store unusable."""
+    """Puts a whole store in place at once, since an interrupted migration leaves it unusable."""
+    with tempfile.TemporaryDirectory(dir=database.parent) as scratch:
+        partial = Path(scratch, database.name)
+        template = cache_folder("mlflow") / f"empty-{version('mlflow')}.db"
+        if template.exists():
+            shutil.copyfile(template, partial)
+        else:
+            _migrate(partial)
+            write_atomically(template, partial.read_bytes())
+        if _is_on_local_disk(database):
+            with closing(sqlite3.connect(partial)) as connection:
+                connection.execute("PRAGMA journal_mode=wal")  # the UI can read while we write
+        partial.replace(database)
+
+
+def _migrate(database: Path) -> None:
     from mlflow.store.db.utils import _initialize_tables
     from sqlalchemy import create_engine, event
 
-    with tempfile.TemporaryDirectory(dir=database.parent) as scratch:
-        partial = Path(scratch, database.name)
-        builder = create_engine(SQLITE + str(partial))
-        event.listen(builder, "connect", lambda link, _: link.execute("PRAGMA synchronous=off"))
-        _initialize_tables(builder)
-        builder.dispose()
-        if _is_on_local_disk(database):
-            with closing(sqlite3.connect(partial)) as connection:
-                connection.execute("PRAGMA journal_mode=wal")  # a third off the time of a run
-        partial.replace(database)
+    builder = create_engine(SQLITE + str(database))
+    event.listen(builder, "connect", lambda link, _: link.execute("PRAGMA synchronous=off"))
+    _initialize_tables(builder)
+    builder.dispose()
 
 
 def _is_on_local_disk(path: Path) -> bool:

@@ -65,6 +65,8 @@ def _answer(**answer: object) -> None:
 
 def main() -> None:
     driver = os.getppid()
+    # MLflow tracks runs without these, and loads in half the time if it cannot find them.
+    sys.modules.update(dict.fromkeys(["numpy", "pandas", "scipy"]))  # type: ignore[arg-type]
     sweep = json.loads(sys.stdin.readline())
     # The logger of a killed driver may still be closing its runs.
     with FileLock(Path(sweep["folder"], ".mlflow.lock")):

@@ -4,10 +4,11 @@ import math
 import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from engine.disk_cache import digest
 from orchestrator.tracking.client import open_client
+from orchestrator.tracking.uri import database_file
 
 PARENT_TAG = "mlflow.parentRunId"
 SWEEP_TAG = "wavesweep.sweep_id"
@@ -16,7 +17,14 @@ POINT_TAG = "point_id"
 OUTCOME_TAG = "wavesweep.outcome"
 # A point whose row differs in these is logged again.
 OUTCOME_COLUMNS = ("status", "error", "verified", "sim_ms", "real_ms", "excluded")
+MAX_NAME_LENGTH = 250
 MAX_TEXT_LENGTH = 5000
+
+
+class _Child(NamedTuple):
+    run_id: str
+    status: str
+    outcome: str
 
 
 class SweepRuns:
@@ -25,36 +33,47 @@ class SweepRuns:
     def __init__(self, sweep: Mapping[str, Any]) -> None:
         self._sweep = sweep
         self._client, self.experiment_id = open_client(sweep["uri"], sweep["experiment"])
-        self._children: dict[str, Any] = {}
-        self._run_ids: dict[str, str] = {}  # tuning logs a winner again once it is validated
+        self._children: dict[str, _Child] = {}
         self.parent_id = self._open_parent()
+        self._direct = None
+        if database_file(sweep["uri"]):
+            from orchestrator.tracking.direct import DirectWriter
+
+            self._direct = DirectWriter(
+                sweep["uri"], self._client.get_experiment(self.experiment_id)
+            )
 
     def log_point(self, name: str, params: dict[str, Any], row: dict[str, Any]) -> None:
+        status = "FAILED" if row["missing"] else "FINISHED"
         outcome = digest(repr([row.get(column) for column in OUTCOME_COLUMNS]))
-        earlier = self._children.pop(row["point_id"], None)
-        if earlier:
-            self._run_ids[row["point_id"]] = earlier.info.run_id
-        if earlier and earlier.data.tags.get(OUTCOME_TAG) == outcome and earlier.info.end_time:
-            status = "FAILED" if row["missing"] else "FINISHED"
-            if earlier.info.status == status:
-                return
+        earlier = self._children.get(row["point_id"])
+        if earlier and (earlier.status, earlier.outcome) == (status, outcome):
+            return
         values = {key: value for key, value in row.items() if key not in params}
         metrics = {key: value for key, value in values.items() if type(value) in (int, float)}
         if "rel_error" in metrics:
             metrics["abs_error"] = abs(metrics["rel_error"])
         tags = {key: value for key, value in values.items() if key not in metrics}
         tags |= {PARENT_TAG: self.parent_id, OUTCOME_TAG: outcome}
-        if run_id := self._run_ids.get(row["point_id"]):
-            if earlier and "error" in earlier.data.tags and "error" not in tags:
+        name = name[:MAX_NAME_LENGTH]
+        if earlier:
+            run_id = earlier.run_id
+            if "error" not in tags and "error" in self._client.get_run(run_id).data.tags:
                 self._client.delete_tag(run_id, "error")
             self._log(run_id, params, metrics, tags)
+            self._client.set_terminated(run_id, status)
+        elif self._direct:
+            run_id = self._direct.write_run(
+                name, status, _texts(params), _finite(metrics), _texts(tags)
+            )
         else:
-            run_id = self._run_ids[row["point_id"]] = self._create(name, tags)
-            self._log(run_id, params, metrics)
-        self._client.set_terminated(run_id, "FAILED" if row["missing"] else "FINISHED")
+            run_id = self._create(name, tags)
+            self._log(run_id, params, metrics, {})
+            self._client.set_terminated(run_id, status)
+        self._children[row["point_id"]] = _Child(run_id, status, outcome)
 
     def finish(self, status: str, metrics: dict[str, float], files: list[str]) -> None:
-        self._log(self.parent_id, metrics=metrics)
+        self._log(self.parent_id, {}, metrics, {})
         self._client.set_terminated(self.parent_id, status)
         for file in files:
             if Path(file).exists():
@@ -71,21 +90,26 @@ class SweepRuns:
                     self._client.set_terminated(abandoned.info.run_id, "KILLED")
             if run.data.tags[GENERATION_TAG] == tags[GENERATION_TAG]:
                 parent = run
-                self._children = {child.data.tags.get(POINT_TAG): child for child in children}
+                self._children = {
+                    child.data.tags[POINT_TAG]: _Child(
+                        child.info.run_id, child.info.status, child.data.tags[OUTCOME_TAG]
+                    )
+                    for child in children
+                }
         if parent is None:
             run_id = self._create(sweep["name"], tags | sweep["tags"])
-            self._log(run_id, sweep["params"])
+            self._log(run_id, sweep["params"], {}, {})
             return run_id
         # MLflow's params cannot change, so the settings that a resume changed become tags.
         logged = parent.data.params
         new = {key: value for key, value in sweep["params"].items() if key not in logged}
         changed = {
             f"resumed.{key}": value
-            for key, value in sweep["params"].items()
-            if key in logged and logged[key] != _text(value)
+            for key, value in _texts(sweep["params"]).items()
+            if key in logged and logged[key] != value
         }
         self._client.update_run(parent.info.run_id, status="RUNNING")
-        self._log(parent.info.run_id, new, tags=changed)
+        self._log(parent.info.run_id, new, {}, changed)
         return parent.info.run_id
 
     def _search(self, tag: str, value: str) -> Iterator[Any]:
@@ -98,27 +122,29 @@ class SweepRuns:
                 return
 
     def _create(self, name: str, tags: Mapping[str, Any]) -> str:
-        texts = {key: _text(value) for key, value in tags.items()}
-        return self._client.create_run(self.experiment_id, None, texts, name[:250]).info.run_id
+        return self._client.create_run(self.experiment_id, None, _texts(tags), name).info.run_id
 
     def _log(
         self,
         run_id: str,
-        params: Mapping[str, Any] | None = None,
-        metrics: Mapping[str, float] | None = None,
-        tags: Mapping[str, Any] | None = None,
+        params: Mapping[str, Any],
+        metrics: Mapping[str, float],
+        tags: Mapping[str, Any],
     ) -> None:
         from mlflow.entities import Metric, Param, RunTag
 
         now_ms = int(1000 * time.time())
-        finite = {key: value for key, value in (metrics or {}).items() if math.isfinite(value)}
         self._client.log_batch(
             run_id,
-            [Metric(key, float(value), now_ms, 0) for key, value in finite.items()],
-            [Param(key, _text(value)) for key, value in (params or {}).items()],
-            [RunTag(key, _text(value)) for key, value in (tags or {}).items()],
+            [Metric(key, value, now_ms, 0) for key, value in _finite(metrics).items()],
+            [Param(key, value) for key, value in _texts(params).items()],
+            [RunTag(key, value) for key, value in _texts(tags).items()],
         )
 
 
-def _text(value: object) -> str:
-    return str(value)[:MAX_TEXT_LENGTH]
+def _texts(values: Mapping[str, Any]) -> dict[str, str]:
+    return {key: str(value)[:MAX_TEXT_LENGTH] for key, value in values.items()}
+
+
+def _finite(metrics: Mapping[str, float]) -> dict[str, float]:
+    return {key: float(value) for key, value in metrics.items() if math.isfinite(value)}

@@ -65,7 +65,12 @@ def test_a_gpu_parameter_is_an_axis(key):
 
 @pytest.mark.parametrize(
     "choice",
-    ["gpu: mi300x", "gpu: {base: mi300x}", "gpu: {name: mi300x}", "defaults: [override /gpu: mi300x]"],
+    [
+        "gpu: mi300x",
+        "gpu: {base: mi300x}",
+        "gpu: {name: mi300x}",
+        "defaults: [override /gpu: mi300x]",
+    ],
 )
 def test_a_file_chooses_the_gpu_and_the_command_line_wins(tmp_path, choice):
     sweep = sweep_file(tmp_path, f"{choice}\ngrid: {{benchmark: cache_latency, gpu.xcds: [1, 2]}}")
