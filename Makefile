@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+SWEEP ?= fp32
+
+.PHONY: install run test lint bench
+
+install: .venv/installed
+
+# uv installs several times faster than pip. Without bytecode, every Ray actor would start slowly.
+.venv/installed: pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	test -x $(BIN)/uv || $(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable '.[dev]' \
+		|| $(BIN)/python -m pip install --editable '.[dev]'
+	touch $@
+
+run: install
+	$(BIN)/python -m orchestrator +sweep=$(SWEEP) $(ARGS)
+
+test: install
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: install
+	$(BIN)/python -m benchmarks $(ARGS)

@@ -1,0 +1,1 @@
+"""The cost of running a sweep, apart from simulating."""
