@@ -1,5 +1,6 @@
 """python -m orchestrator: runs a sweep, or hands over to a command."""
 
+import gc
 import importlib
 import sys
 
@@ -41,4 +42,6 @@ def _dispatch(arguments: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    status = main(sys.argv[1:])
+    gc.freeze()  # collecting every loaded module on the way out takes a third of a second
+    sys.exit(status)

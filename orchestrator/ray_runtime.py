@@ -7,6 +7,7 @@ import signal
 import socket
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from urllib.parse import urlsplit
@@ -27,6 +28,11 @@ EMBEDDED_ENVIRONMENT = {
     # Despite its name, this is what stops Ray from swapping loopback for the LAN address.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_AUTH_MODE": "token",
+    # Ray's agents then end with a killed driver, where they would linger for a minute.
+    "RAY_enable_pipe_based_agent_to_parent_health_check": "1",
+    # Without a dashboard, nothing reads these.
+    "RAY_enable_metrics_collection": "0",
+    "RAY_task_events_report_interval_ms": "0",
     # An actor has one core, and idle BLAS threads would spin on the others.
     "OPENBLAS_NUM_THREADS": "1",
 }
@@ -92,8 +98,19 @@ def check_reachable(address: str) -> None:
 
 def _start_embedded(cpus: int | None, folder: str) -> None:
     import ray
+    from ray._private.node import Node
+
+    start_processes = Node.start_ray_processes
+
+    def start_and_await_node(node: Node) -> None:
+        """Ray itself would look for the new node only once a second."""
+        start_processes(node)
+        deadline = time.monotonic() + CONNECT_TIMEOUT_S
+        while not node.get_gcs_client().get_all_node_info() and time.monotonic() < deadline:
+            time.sleep(0.02)
 
     try:
+        Node.start_ray_processes = start_and_await_node  # type: ignore[method-assign,assignment]
         ray.init(
             address="local",
             num_cpus=cpus,
@@ -108,6 +125,8 @@ def _start_embedded(cpus: int | None, folder: str) -> None:
         )
     except Exception as error:
         raise PoolError(f"Ray did not start: {error}") from error
+    finally:
+        Node.start_ray_processes = start_processes  # type: ignore[method-assign]
 
 
 def _join(address: str) -> None:
