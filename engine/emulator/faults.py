@@ -1,0 +1,143 @@
+"""Driving a launch in slices, and turning what goes wrong into errors that explain themselves."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from engine.emulator.launch import DYNAMIC_STACK_BYTES, Launch
+from engine.emulator.scheduler import GROUP, GROUP_BYTES, Progress
+from engine.emulator.state import WAVE, Stop
+from engine.errors import Deadlock, IllegalInstruction, KernelFault, MemoryFault, Trap
+from engine.isa import disassemble
+
+# Python gets control back this often, in instructions, so that Ctrl-C works.
+SLICE_INSTRUCTIONS = 2_000_000
+_MOST_REMEMBERED_STATES = 64
+
+
+def drive(launch: Launch, advance: Callable[[int], int]) -> None:
+    """Call `advance(instructions)`, which returns a Progress, until it has finished."""
+    watch = None
+    while (progress := advance(SLICE_INSTRUCTIONS)) == Progress.PAUSED:
+        watch = watch or _DeadlockWatch(launch)
+        watch.check()
+    if progress == Progress.FAULTED:
+        raise _fault(launch)
+
+
+def _waves(launch: Launch, contexts: np.ndarray) -> np.ndarray:
+    """A view of the WAVE records, by context and wave."""
+    count, size = int(launch.state["waves"]), int(launch.state["wave_bytes"])
+    strides = (contexts.strides[0], size)
+    return np.ndarray((len(contexts), count), WAVE, contexts, GROUP_BYTES, strides)
+
+
+def _fault(launch: Launch) -> KernelFault:
+    state = launch.state
+    context = (state["faulty_group"] - state["contexts"]) // state["group_bytes"]
+    index = (state["faulty_wave"] - state["faulty_group"] - GROUP_BYTES) // state["wave_bytes"]
+    wave = _waves(launch, launch.contexts())[context, index]
+    lane, address = int(wave["fault_lane"]), int(wave["fault_address"])
+    match Stop(wave["stop"]):
+        case Stop.MEMORY_FAULT:
+            problem = f"out-of-bounds access to {address:#x}{_whereabouts(launch, address)}"
+            return _located(MemoryFault, problem, launch, context, index, lane, address)
+        case Stop.SCRATCH_FAULT:
+            problem = f"access beyond the {wave['scratch_bytes']} bytes of scratch of a lane"
+            if launch.kernel.uses_dynamic_stack:
+                problem += f" (calls may use {DYNAMIC_STACK_BYTES} bytes of stack)"
+            return _located(MemoryFault, problem, launch, context, index, lane, address)
+        case Stop.TRAP:
+            return _located(Trap, "trap, as from assert or abort", launch, context, index)
+        case Stop.BAD_JUMP:
+            problem = "execution left the kernel's code"
+        case _:
+            problem = f"illegal instruction: {launch.program.explain(int(wave['pc']))}"
+    return _located(IllegalInstruction, problem, launch, context, index)
+
+
+def _whereabouts(launch: Launch, address: int) -> str:
+    nearest = launch.memory.nearest(address)
+    if nearest is None or abs(address - nearest.address) > 2**36:
+        return ", which is near no buffer"
+    if nearest is launch.constants:
+        return ", near the kernel's arguments"
+    passed = f", buffer {launch.buffers.index(nearest)} of those passed" * (
+        nearest in launch.buffers
+    )
+    return f" (offset {address - nearest.address} from a buffer of {nearest.size} bytes{passed})"
+
+
+def _located(
+    kind: type[KernelFault],
+    problem: str,
+    launch: Launch,
+    context: int,
+    index: int,
+    lane: int | None = None,
+    address: int | None = None,
+) -> KernelFault:
+    contexts = launch.contexts()
+    group_id = int(contexts[context, :GROUP_BYTES].view(GROUP)["id"][0])
+    z, y, x = map(int, np.unravel_index(group_id, launch.grid[::-1]))
+    instructions = launch.program.instructions
+    pc = min(int(_waves(launch, contexts)[context, index]["pc"]), len(instructions) - 1)
+    listing = [
+        f"{'>' if at == pc else ' '} {instructions[at].offset:#06x}  {disassemble(instructions[at])}"
+        for at in range(max(pc - 3, 0), min(pc + 2, len(instructions)))
+    ]
+    place = f"kernel {launch.kernel.name}, workgroup {(x, y, z)}, wave {index}"
+    if lane is not None and lane >= 0:
+        place += f", lane {lane}"
+    else:
+        lane = None
+    message = "\n".join([problem, f"in {place}", *listing])
+    return kind(
+        message, launch.kernel.name, (x, y, z), lane, address, disassemble(instructions[pc])
+    )
+
+
+class _DeadlockWatch:
+    """Finds that every resident workgroup has come back to an earlier state while memory stood
+    still. That proves that none will ever end; a loop that counts its trips escapes it."""
+
+    def __init__(self, launch: Launch) -> None:
+        self._launch = launch
+        self._progress = (0, 0)
+        self._seen: dict[int, dict[int, np.ndarray]] = {}
+
+    def check(self) -> None:
+        launch, state = self._launch, self._launch.state
+        contexts = launch.contexts()
+        waves = _waves(launch, contexts)
+        progress = (int(state["started"]), int(state["finished"]))
+        if progress != self._progress or waves["wrote_memory"].any():
+            self._progress, self._seen = progress, {}
+            waves["wrote_memory"] = 0
+            return
+        live = np.flatnonzero(contexts[:, :GROUP_BYTES].view(GROUP)["live"])
+        # Looking at one workgroup first keeps this cheap for kernels that are merely long.
+        if not len(live) or not self._repeats(live[0], contexts, waves):
+            return
+        repeating = [self._repeats(context, contexts, waves) for context in live[1:]]
+        unstarted = launch.groups - progress[0]
+        if all(repeating):
+            problem = "deadlock: every resident wave waits for a change that none will make"
+            if unstarted:
+                problem += f" ({unstarted} workgroups cannot start until others end)"
+            spinning = np.isin(waves[live[0]]["stop"], (Stop.YIELD, Stop.SYNC))
+            raise _located(Deadlock, problem, launch, live[0], int(spinning.argmax()))
+
+    def _repeats(self, context: int, contexts: np.ndarray, all_waves: np.ndarray) -> bool:
+        waves, size = all_waves[context], int(self._launch.state["wave_bytes"])
+        body = contexts[context, GROUP_BYTES:]
+        registers = body[: len(waves) * size].reshape(len(waves), size)[:, WAVE.itemsize :]
+        parts = [waves[field] for field in ("pc", "stop", "scc", "sgpr")]
+        data = b"".join(part.tobytes() for part in (*parts, registers, body[len(waves) * size :]))
+        fingerprint = hash(data)
+        seen = self._seen.setdefault(context, {})
+        if len(seen) > _MOST_REMEMBERED_STATES:
+            seen.clear()
+        counts = waves["count_bias"] + waves["pc"]
+        earlier = seen.setdefault(fingerprint, counts)
+        return bool(np.all((counts > earlier) | np.isin(waves["stop"], (Stop.BARRIER, Stop.END))))

@@ -1,0 +1,233 @@
+"""Preparing a launch: checking its sizes, and the state in which its waves start."""
+
+import math
+import operator
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from engine.emulator.arguments import (
+    DISPATCH_PACKET,
+    Dimensions,
+    dispatch_packet,
+    explicit_arguments,
+    fill_hidden_arguments,
+)
+from engine.emulator.memory import Allocation, DeviceMemory, LazyBytes
+from engine.emulator.program import Program
+from engine.emulator.scheduler import GROUP_BYTES, LAUNCH, NEVER
+from engine.emulator.state import EXEC, VGPR_BYTES, WAVE
+from engine.errors import LaunchError
+from engine.gpu import GpuConfig
+from engine.loader import KernelInfo
+from engine.loader.descriptor import USER_SGPR_WIDTHS
+from engine.native import address_of
+from engine.occupancy import occupancy, round_up
+
+DYNAMIC_STACK_BYTES = 16 * 1024  # per lane, for recursion and indirect calls
+_PRELOAD_STUB_BYTES = 256
+_QUEUE_BYTES = 256
+_ARGUMENT_BYTES = 4096  # at least, for assembly that declares no size
+_TEMPLATE = np.dtype([("wave", WAVE), ("v0", np.uint32, 64)])
+_WORKSPACE_BYTES = 1 << 36
+
+
+class _Workspace(threading.local):
+    """Registers and LDS of resident workgroups. Devices share it, as touching new pages is slow."""
+
+    def __init__(self) -> None:
+        self.contexts = LazyBytes(_WORKSPACE_BYTES)
+        self.contexts.use_huge_pages(0, _WORKSPACE_BYTES)
+
+
+_workspace = _Workspace()
+
+
+class Launch:
+    """A kernel with a workgroup shape, ready to run any grid and arguments."""
+
+    def __init__(
+        self,
+        gpu: GpuConfig,
+        memory: DeviceMemory,
+        kernel: KernelInfo,
+        program: Program,
+        block: Dimensions,
+        dynamic_lds: int,
+    ) -> None:
+        self.kernel, self.program, self.memory = kernel, program, memory
+        self.block, self.dynamic_lds = block, dynamic_lds
+        self.grid: Dimensions = (1, 1, 1)
+        self.buffers: list[Allocation] = []
+        self.lds_bytes = kernel.lds_bytes + dynamic_lds
+        self._check_block(gpu)
+        self.occupancy = occupancy(gpu, kernel, math.prod(block), self.lds_bytes)
+        if not self.occupancy.groups_per_cu:
+            raise LaunchError(
+                f"{kernel.name}: a workgroup of {math.prod(block)} threads does not fit a compute "
+                f"unit of {gpu.name}, for lack of {self.occupancy.limiter}"
+            )
+        self.capacity = self.occupancy.groups_per_cu * gpu.compute_units
+        stack_bytes = DYNAMIC_STACK_BYTES if kernel.uses_dynamic_stack else 0
+        self._scratch_bytes = round_up(kernel.scratch_bytes + stack_bytes, 4)
+        self._scratch: Allocation | None = None
+
+        # Arguments, then the dispatch packet, then an empty queue.
+        self._packet_offset = round_up(max(kernel.kernarg_bytes, _ARGUMENT_BYTES), 128)
+        self.constants = memory.allocate(self._packet_offset + DISPATCH_PACKET.size + _QUEUE_BYTES)
+        self._resident = np.zeros(self.capacity, np.int64)
+        self._templates = self._wave_templates()
+        self._fresh = self._fresh_state()
+        self._state = self._fresh.copy()
+        self.state = self._state[0]
+        self.address = address_of(self._state)
+
+    def bind(self, grid: Dimensions, values: Sequence[Any]) -> None:
+        """Set the grid and the arguments, with allocations in place of buffers."""
+        kernel, block = self.kernel, self.block
+        if any(groups * size >= 2**32 for groups, size in zip(grid, block, strict=True)):
+            raise LaunchError(
+                f"{kernel.name}: grid {grid} of blocks {block} has 2^32 threads or more on an axis"
+            )
+        if math.prod(grid) >= 2**40:
+            raise LaunchError(f"{kernel.name}: grid {grid} has 2^40 workgroups or more")
+        segment = explicit_arguments(kernel, values)
+        if len(segment) > self._packet_offset:
+            raise LaunchError(f"{kernel.name}: arguments pass {self._packet_offset} bytes")
+        fill_hidden_arguments(segment, kernel, grid, block, self.dynamic_lds)
+        constants = self.constants.bytes.data
+        constants[: len(segment)] = segment
+        constants[self._packet_offset : self._packet_offset + DISPATCH_PACKET.size] = (
+            dispatch_packet(
+                grid, block, self._scratch_bytes, self.lds_bytes, self.constants.address
+            )
+        )
+        self._preload_arguments()
+        self.grid = grid
+        self.buffers = [value for value in values if isinstance(value, Allocation)]
+        fresh = self._fresh[0]
+        fresh["groups"], fresh["grid_x"], fresh["grid_y"] = math.prod(grid), grid[0], grid[1]
+        if self._scratch_bytes:
+            resident_waves = min(self.groups, self.capacity) * self.occupancy.waves_per_group
+            size = resident_waves * int(fresh["scratch_wave_bytes"])
+            self._scratch = self.memory.allocate(size)
+            fresh["scratch"] = self._scratch.offset
+        self.restart()
+
+    def unbind(self) -> None:
+        """Let go of the device memory that the launch used."""
+        self.buffers, self._scratch = [], None
+
+    def restart(self) -> None:
+        """Forget any progress, so that workgroups can run again."""
+        self._state.data.cast("B")[:] = self._fresh.data.cast("B")
+        self.state["contexts"] = _workspace.contexts.address
+
+    @property
+    def groups(self) -> int:
+        return math.prod(self.grid)
+
+    def contexts(self) -> np.ndarray:
+        """The bytes of each workgroup context that has been used."""
+        count, size = int(self.state["contexts_used"]), int(self.state["group_bytes"])
+        return _workspace.contexts.bytes[: count * size].reshape(count, size)
+
+    def _check_block(self, gpu: GpuConfig) -> None:
+        kernel, threads = self.kernel, math.prod(self.block)
+        if kernel.required_workgroup_size not in (None, self.block):
+            problem = f"needs block {kernel.required_workgroup_size}, not {self.block}"
+        elif threads > (most := min(kernel.max_workgroup_size, 1024)):
+            problem = f"allows {most} threads per workgroup, but block {self.block} has {threads}"
+        elif self.lds_bytes > gpu.lds_bytes:
+            problem = f"needs {self.lds_bytes} bytes of LDS, but {gpu.name} has {gpu.lds_bytes}"
+        else:
+            return
+        raise LaunchError(f"{kernel.name} {problem}")
+
+    def _wave_templates(self) -> np.ndarray:
+        kernel, descriptor = self.kernel, self.kernel.descriptor
+        count = self.occupancy.waves_per_group
+        templates = np.zeros(count, _TEMPLATE)
+        waves = templates["wave"]
+        stub = _PRELOAD_STUB_BYTES if descriptor.preload_dwords else 0
+        waves["pc"] = self.program.index_of(kernel.entry + stub)
+        waves["count_bias"] = -waves["pc"]
+        waves["arena"], waves["extents"] = self.memory.arena.address, self.memory.extents.address
+        waves["lds_bytes"], waves["scratch_bytes"] = self.lds_bytes, self._scratch_bytes
+        waves["mode"] = (
+            descriptor.float_mode
+            | descriptor.dx10_clamp << 8
+            | descriptor.ieee_mode << 9
+            | descriptor.fp16_overflow << 23
+        )
+        user_sgprs = self._user_sgprs()
+        waves["sgpr"][:, : len(user_sgprs)] = user_sgprs
+        if descriptor.workgroup_info:
+            register = descriptor.user_sgpr_count + sum(descriptor.workgroup_ids)
+            waves["sgpr"][:, register] = count | np.arange(count) << 6
+            waves["sgpr"][0, register] |= 1 << 31
+
+        item = np.arange(count * kernel.wave_size).reshape(count, -1)
+        exists = item < math.prod(self.block)
+        width, height, _ = self.block
+        ids = (item % width, item // width % height, item // (width * height))
+        packed = sum(ids[axis] << 10 * axis for axis in range(descriptor.workitem_dimensions))
+        templates["v0"][:, : kernel.wave_size] = packed * exists
+        lanes = np.packbits(exists, axis=1, bitorder="little").view(np.uint32)
+        waves["sgpr"][:, EXEC : EXEC + lanes.shape[1]] = lanes
+        return templates
+
+    def _user_sgprs(self) -> list[int]:
+        packet = self.constants.address + self._packet_offset
+        values = {
+            "dispatch_ptr": packet,
+            "queue_ptr": packet + DISPATCH_PACKET.size,
+            "kernarg_segment_ptr": self.constants.address,
+            "private_segment_size": self._scratch_bytes,
+        }
+        return [
+            values.get(name, 0) >> 32 * dword & 0xFFFF_FFFF
+            for name in self.kernel.descriptor.user_sgprs
+            for dword in range(USER_SGPR_WIDTHS[name])
+        ]
+
+    def _preload_arguments(self) -> None:
+        descriptor = self.kernel.descriptor
+        if count := descriptor.preload_dwords:
+            first = len(self._user_sgprs())
+            dwords = self.constants.bytes.view(np.uint32)[descriptor.preload_offset_dwords :]
+            self._templates["wave"]["sgpr"][:, first : first + count] = dwords[:count]
+
+    def _fresh_state(self) -> np.ndarray:
+        kernel, waves = self.kernel, self.occupancy.waves_per_group
+        states = np.zeros(1, LAUNCH)
+        state = states[0]
+        state["records"] = address_of(self.program.records)
+        state["record_bytes"] = self.program.records.itemsize
+        enabled = np.array(kernel.descriptor.workgroup_ids)
+        registers = kernel.descriptor.user_sgpr_count + np.cumsum(enabled) - 1
+        state["id_register"] = np.where(enabled, registers, -1)
+        state["waves"] = waves
+        state["wave_bytes"] = wave_bytes = WAVE.itemsize + kernel.vgprs * VGPR_BYTES
+        state["templates"] = address_of(self._templates)
+        state["template_bytes"] = _TEMPLATE.itemsize
+        state["group_bytes"] = GROUP_BYTES + waves * wave_bytes + round_up(self.lds_bytes + 16, 64)
+        state["scratch_wave_bytes"] = self._scratch_bytes * 64
+        state["capacity"] = self.capacity
+        state["resident"] = address_of(self._resident)
+        state["cut"] = NEVER
+        return states
+
+
+def dimensions(name: str, sizes: int | Sequence[int]) -> Dimensions:
+    """A grid or block as (x, y, z)."""
+    try:
+        listed = [operator.index(size) for size in (sizes if np.iterable(sizes) else [sizes])]  # type: ignore
+    except TypeError:
+        listed = []
+    if not 1 <= len(listed) <= 3 or min(listed) < 1:
+        raise LaunchError(f"{name} must be one to three positive whole numbers, not {sizes!r}")
+    x, y, z, *_ = *listed, 1, 1
+    return x, y, z
