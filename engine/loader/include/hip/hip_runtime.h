@@ -6,7 +6,7 @@
 
 #include <wavesweep/atomics.h>
 #include <wavesweep/indices.h>
-#include <wavesweep/math_float.h>
+#include <wavesweep/math/functions.h>
 #include <wavesweep/synchronization.h>
 #include <wavesweep/vector_types.h>
 #include <wavesweep/warp.h>
