@@ -166,7 +166,7 @@ def _parse_options(values: Mapping[str, Any]) -> dict[str, Any]:
         if is_section and value is not None:
             raise BadInput(f"'{key}' is a section. Set one of its keys, as in {key}.NAME=VALUE.")
         if not is_section:
-            raise _unknown_key(key, keys)
+            raise _unknown_key(key, values, keys)
     options = {key: values.get(key) for key in keys}
     for key, value in options.items():
         if value is None and key in _REQUIRED:
@@ -176,16 +176,14 @@ def _parse_options(values: Mapping[str, Any]) -> dict[str, Any]:
     return options
 
 
-def _unknown_key(key: str, options: list[str]) -> BadInput:
+def _unknown_key(key: str, values: Mapping[str, Any], options: list[str]) -> BadInput:
+    """The likeliest slips are a forgotten section and a misspelt one."""
+    if key in engine.GPU_PARAMETERS:
+        return unknown_name("key", key, [GPU_PREFIX + key])
+    benchmarks = map(experiments.find_benchmark, map(str, as_list(values.get("grid.benchmark"))))
+    if key == "benchmark" or any(key in benchmark.parameters for benchmark in benchmarks):
+        return unknown_name("key", key, [GRID_PREFIX + key])
     rest = key.partition(".")[2]
-    parameters = {
-        parameter
-        for name in experiments.benchmark_names()
-        for parameter in experiments.find_benchmark(name).parameters
-    }
-    if key in parameters or key == "benchmark" or key in engine.GPU_PARAMETERS:
-        prefix = GPU_PREFIX if key in engine.GPU_PARAMETERS else GRID_PREFIX
-        return unknown_name("key", key, [prefix + key])
     sections = [GRID_PREFIX + rest, GPU_PREFIX + rest] if rest else ["grid", "gpu"]
     return unknown_name("key", key, [*options, *sections, "sweep", "cases"])
 

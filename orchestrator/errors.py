@@ -18,7 +18,7 @@ class SweepError(Exception):
 
 
 class PoolError(SweepError):
-    """Ray, or every one of its actors, failed to start."""
+    """Ray is gone or did not start, or none of its actors can."""
 
 
 def unknown_name(kind: str, name: object, valid: Iterable[str]) -> BadInput:

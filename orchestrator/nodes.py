@@ -4,6 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 
 import ray
+from ray.exceptions import RayError
+
+from orchestrator.errors import PoolError
 
 ACTOR_BYTES = 400 * 2**20
 """What an actor needs before it runs a point."""
@@ -47,7 +50,11 @@ class Nodes:
         self._known: dict[str, Node] = {}
 
     def refresh(self) -> None:
-        for entry in ray.nodes():
+        try:
+            entries = ray.nodes()
+        except RayError as error:
+            raise PoolError(f"the Ray cluster stopped answering: {error}") from error
+        for entry in entries:
             resources = entry.get("Resources", {})
             node = Node(
                 entry["NodeID"],

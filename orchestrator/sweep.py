@@ -1,6 +1,5 @@
 """Running a sweep: from its grid to its table, its report and its MLflow runs."""
 
-import importlib
 import math
 import signal
 import threading
@@ -9,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
-from orchestrator import accuracy
+from orchestrator import accuracy, report
 from orchestrator.config import Settings
 from orchestrator.early_stop import EarlyStop
 from orchestrator.errors import EXIT_INCOMPLETE, EXIT_INTERRUPTED, EXIT_OK, PoolError, SweepError
@@ -25,7 +24,6 @@ from orchestrator.table import Results
 from orchestrator.task import Task, make_task
 from orchestrator.tracking.sweep_tracker import SweepTracker
 from orchestrator.tuning import LIBRARY_FILES
-from orchestrator.tuning.winners import Tuner
 
 if TYPE_CHECKING:
     from orchestrator.scheduler import Pool
@@ -72,7 +70,11 @@ class _Sweep:
         self._next_checkpoint = 0.0
         self._unfinished = self._resume()
         self._tracker = SweepTracker(settings, ledger, store)
-        self._tuner = Tuner(ledger) if settings.tune else None
+        self._tuner = None
+        if settings.tune:
+            from orchestrator.tuning.winners import Tuner  # its number formats load slowly
+
+            self._tuner = Tuner(ledger)
         self._metadata = {
             "config": settings.resolved,
             "gpu": settings.gpu.to_dict(),
@@ -85,13 +87,12 @@ class _Sweep:
         folder = self._store.folder
         total = len(self._ledger.points)
         say(f"{self._settings.name}: {total:,} points on {self._settings.gpu.name}, in {folder}")
+        self._announce_invalid()
         self._checkpoint()
         self._store.save_config(self._metadata["config"])
         for index in range(total):
             if index not in self._unfinished:
                 self._tracker.log_point(index)
-        # The report's plotting library loads while Ray starts.
-        threading.Thread(target=importlib.import_module, args=["orchestrator.report"]).start()
         try:
             self._simulate()
             results = self._checkpoint()
@@ -106,6 +107,12 @@ class _Sweep:
             f"Interrupted with {done:,} of {total:,} points stored. Resume with output_dir={folder}"
         )
         return EXIT_INTERRUPTED
+
+    def _announce_invalid(self) -> None:
+        statuses = self._ledger.statuses
+        if Status.INVALID in statuses:
+            example = self._ledger.cell(statuses.index(Status.INVALID), "error")
+            say(f"{statuses.count(Status.INVALID):,} points are invalid. The first: {example}")
 
     def _resume(self) -> dict[int, Task]:
         """Takes over the folder's results that still hold. Returns the tasks that are left."""
@@ -216,8 +223,6 @@ class _Sweep:
         return results
 
     def _conclude(self, results: Results) -> int:
-        from orchestrator import report
-
         folder = self._store.folder
         with self._store.writing():
             report.write_report(results, folder)

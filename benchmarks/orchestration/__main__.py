@@ -86,9 +86,11 @@ def start_up() -> None:
 def rivals() -> None:
     ours = trivial_sweep(POINTS)
     print(f"{POINTS} trivial points, wavesweep: {ours.seconds:.1f} s, {ours.mlflow_runs} runs")
+    tune = (f"{__package__}.with_tune", str(POINTS), URI)
     commands = {
         "Hydra multirun": (f"{__package__}.with_hydra", "-m", f"+x=range({POINTS})", f"+uri={URI}"),
-        "Ray Tune": (f"{__package__}.with_tune", str(POINTS), URI),
+        "Ray Tune, its MLflow callback": (*tune, "callback"),
+        "Ray Tune, logging in each trial": (*tune, "trial"),
     }
     for name, arguments in commands.items():
         rival = measure(*arguments)

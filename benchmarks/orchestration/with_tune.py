@@ -1,24 +1,37 @@
-"""The trivial points under Ray Tune with actor reuse. It takes their number and MLflow's URI."""
+"""The trivial points under Ray Tune with actor reuse, on the same lean Ray as a sweep.
+
+It takes the number of points, MLflow's URI, and who logs: Tune's `callback`, or each `trial`.
+"""
 
 import sys
 from pathlib import Path
 
 from benchmarks.orchestration.rival import run_and_log
 from orchestrator.ray_runtime import connected
+from orchestrator.tracking.client import open_client
 from orchestrator.tracking.uri import resolve_uri
 
 
-def main(points: int, uri: str) -> None:
+def main(points: int, uri: str, logger: str) -> None:
+    def trial(config: dict[str, int]) -> dict[str, float]:
+        return {"sim_ms": run_and_log(config["x"], uri) if logger == "trial" else config["x"] + 1.0}
+
     with connected(None, cpus=2):
         from ray import tune
 
+        callbacks = []
+        if logger == "callback":
+            open_client(uri, "wavesweep")
+            from ray.air.integrations.mlflow import MLflowLoggerCallback
+
+            callbacks.append(MLflowLoggerCallback(uri, experiment_name="wavesweep"))
         tune.Tuner(
-            lambda config: {"sim_ms": run_and_log(config["x"], uri)},
+            trial,
             param_space={"x": tune.grid_search(list(range(points)))},
             tune_config=tune.TuneConfig(reuse_actors=True),
-            run_config=tune.RunConfig(storage_path=str(Path.cwd()), verbose=0),
+            run_config=tune.RunConfig(storage_path=str(Path.cwd()), verbose=0, callbacks=callbacks),
         ).fit()
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), resolve_uri(sys.argv[2]))
+    main(int(sys.argv[1]), resolve_uri(sys.argv[2]), sys.argv[3])
