@@ -21,6 +21,7 @@ Step = Callable[[], object]
 WARMUP_PASSES = 5
 ALL_PASSES = WARMUP_PASSES + 1
 _SEED = 42
+_C_TYPES: dict[type, type] = {int: np.int32, float: np.float32}
 
 
 def blocks(items: int, per_block: int) -> int:
@@ -74,9 +75,12 @@ class Host:
         return self.gpu.load(self._kernels)
 
     def kernel(self, name: str, grid: Shape, block: Shape, *args: Any, lds_bytes: int = 0) -> Step:
-        """A launch that is queued each time it is called. The grid counts blocks."""
-        launch = self.module[name].launch
-        return partial(launch, _as_tuple(grid), _as_tuple(block), args, lds_bytes=lds_bytes)
+        """A launch that is queued each time it is called. The grid counts blocks.
+
+        A Python int is passed as C's `int` and a float as `float`. Other types take numpy scalars.
+        """
+        typed = [_C_TYPES[type(arg)](arg) if type(arg) in _C_TYPES else arg for arg in args]
+        return partial(self.module[name].launch, grid, block, typed, lds_bytes)
 
     def time(self, *steps: Step) -> float:
         """Queue the steps between two events and return the milliseconds between those."""
@@ -144,7 +148,3 @@ class Host:
                 f"{expected[first]} ({wrong.sum()} of {wrong.size} elements are wrong)"
             )
         self.verified = True
-
-
-def _as_tuple(shape: Shape) -> tuple[int, ...]:
-    return shape if isinstance(shape, tuple) else (shape,)
