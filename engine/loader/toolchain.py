@@ -29,7 +29,8 @@ _LIBRARY_HEADERS = (
     "libc/include/any-linux-any",
 )
 _MISSING_NAME = re.compile(
-    r"undeclared identifier|unknown type name|no template named|in namespace 'std'"
+    "undeclared identifier|unknown type name|no template named|no matching function|"
+    "in namespace 'std'"
 )
 _TARGET_DIRECTIVE = re.compile(r'^\s*\.amdgcn_target\s+"([^"]*)"', re.MULTILINE)
 

@@ -1,0 +1,105 @@
+// Bit manipulation, conversions with a chosen rounding, and the fast approximate functions.
+#pragma once
+
+#include <wavesweep/math/pair.h>
+
+__WS_DEVICE unsigned __popc(unsigned x) { return __builtin_popcount(x); }
+__WS_DEVICE unsigned __popcll(unsigned long long x) { return __builtin_popcountll(x); }
+__WS_DEVICE int __clz(int x) { return x ? __builtin_clz(x) : 32; }
+__WS_DEVICE int __clzll(long long x) { return x ? __builtin_clzll(x) : 64; }
+__WS_DEVICE unsigned __ffs(int x) { return __builtin_ffs(x); }
+__WS_DEVICE unsigned __ffsll(long long x) { return __builtin_ffsll(x); }
+__WS_DEVICE unsigned __brev(unsigned x) { return __builtin_bitreverse32(x); }
+__WS_DEVICE unsigned long long __brevll(unsigned long long x) { return __builtin_bitreverse64(x); }
+
+__WS_DEVICE unsigned __umul24(unsigned x, unsigned y) { return (x & 0xffffff) * (y & 0xffffff); }
+__WS_DEVICE int __mul24(int x, int y) { return long(x << 8 >> 8) * (y << 8 >> 8); }
+__WS_DEVICE int __mulhi(int x, int y) { return long(x) * y >> 32; }
+__WS_DEVICE unsigned __umulhi(unsigned x, unsigned y) { return (unsigned long)x * y >> 32; }
+__WS_DEVICE long long __mul64hi(long long x, long long y) { return __int128(x) * y >> 64; }
+__WS_DEVICE unsigned long long __umul64hi(unsigned long long x, unsigned long long y) {
+  return (unsigned __int128)x * y >> 64;
+}
+__WS_DEVICE int __hadd(int x, int y) { return (long(x) + y) >> 1; }
+__WS_DEVICE int __rhadd(int x, int y) { return (long(x) + y + 1) >> 1; }
+__WS_DEVICE unsigned __uhadd(unsigned x, unsigned y) { return (long(x) + y) >> 1; }
+__WS_DEVICE unsigned __urhadd(unsigned x, unsigned y) { return (long(x) + y + 1) >> 1; }
+__WS_DEVICE unsigned __sad(int x, int y, unsigned z) { return __builtin_labs(long(x) - y) + z; }
+__WS_DEVICE unsigned __usad(unsigned x, unsigned y, unsigned z) {
+  return (x > y ? x - y : y - x) + z;
+}
+
+__WS_DEVICE unsigned __byte_perm(unsigned x, unsigned y, unsigned nibbles) {
+  const unsigned bytes = (nibbles & 7) | (nibbles & 0x70) << 4 | (nibbles & 0x700) << 8 |
+                         (nibbles & 0x7000) << 12;
+  return __builtin_amdgcn_perm(y, x, bytes);
+}
+__WS_DEVICE unsigned __funnelshift_lc(unsigned lo, unsigned hi, unsigned shift) {
+  return ((unsigned long)hi << 32 | lo) << (shift < 32 ? shift : 32) >> 32;
+}
+__WS_DEVICE unsigned __funnelshift_rc(unsigned lo, unsigned hi, unsigned shift) {
+  return ((unsigned long)hi << 32 | lo) >> (shift < 32 ? shift : 32);
+}
+__WS_DEVICE unsigned __funnelshift_l(unsigned lo, unsigned hi, unsigned shift) {
+  return __funnelshift_lc(lo, hi, shift & 31);
+}
+__WS_DEVICE unsigned __funnelshift_r(unsigned lo, unsigned hi, unsigned shift) {
+  return __funnelshift_rc(lo, hi, shift & 31);
+}
+
+template <class T>
+__WS_DEVICE T __ldg(const T* address) { return *address; }
+
+#define __WS_REINTERPRET(name, From, To) \
+  __WS_DEVICE To name(From x) { return __builtin_bit_cast(To, x); }
+__WS_REINTERPRET(__float_as_int, float, int)
+__WS_REINTERPRET(__float_as_uint, float, unsigned)
+__WS_REINTERPRET(__int_as_float, int, float)
+__WS_REINTERPRET(__uint_as_float, unsigned, float)
+__WS_REINTERPRET(__double_as_longlong, double, long long)
+__WS_REINTERPRET(__longlong_as_double, long long, double)
+__WS_DEVICE int __double2hiint(double x) { return __double_as_longlong(x) >> 32; }
+__WS_DEVICE int __double2loint(double x) { return __double_as_longlong(x); }
+__WS_DEVICE double __hiloint2double(int hi, int lo) {
+  return __longlong_as_double((unsigned long)hi << 32 | unsigned(lo));
+}
+
+#define __WS_INTEGER_CONVERSIONS(Real, f, name, Integer)                             \
+  __WS_DEVICE Integer __##Real##2##name##_rn(Real x) { return __builtin_rint##f(x); }  \
+  __WS_DEVICE Integer __##Real##2##name##_rd(Real x) { return __builtin_floor##f(x); } \
+  __WS_DEVICE Integer __##Real##2##name##_ru(Real x) { return __builtin_ceil##f(x); }  \
+  __WS_DEVICE Integer __##Real##2##name##_rz(Real x) { return x; }                   \
+  __WS_DEVICE Real __##name##2##Real##_rn(Integer x) { return x; }
+
+#define __WS_ROUNDED_OPERATIONS(Real, f, prefix)                                \
+  __WS_INTEGER_CONVERSIONS(Real, f, int, int)                                   \
+  __WS_INTEGER_CONVERSIONS(Real, f, uint, unsigned)                             \
+  __WS_INTEGER_CONVERSIONS(Real, f, ll, long long)                              \
+  __WS_INTEGER_CONVERSIONS(Real, f, ull, unsigned long long)                    \
+  __WS_DEVICE Real prefix##add_rn(Real x, Real y) { __WS_AS_WRITTEN return x + y; } \
+  __WS_DEVICE Real prefix##sub_rn(Real x, Real y) { __WS_AS_WRITTEN return x - y; } \
+  __WS_DEVICE Real prefix##mul_rn(Real x, Real y) { __WS_AS_WRITTEN return x * y; } \
+  __WS_DEVICE Real prefix##div_rn(Real x, Real y) { return x / y; }             \
+  __WS_DEVICE Real prefix##rcp_rn(Real x) { return 1 / x; }                     \
+  __WS_DEVICE Real prefix##sqrt_rn(Real x) { return __ws::sqrt(x); }            \
+  __WS_DEVICE Real __fma##f##_rn(Real x, Real y, Real z) { return __ws::fma(x, y, z); }
+__WS_ROUNDED_OPERATIONS(float, f, __f)
+__WS_ROUNDED_OPERATIONS(double, , __d)
+__WS_DEVICE float __double2float_rn(double x) { return x; }
+
+__WS_DEVICE float __expf(float x) { return __builtin_amdgcn_exp2f(x * 1.442695041f); }
+__WS_DEVICE float __exp10f(float x) { return __builtin_amdgcn_exp2f(x * 3.321928095f); }
+__WS_DEVICE float __log2f(float x) { return __builtin_amdgcn_logf(x); }
+__WS_DEVICE float __logf(float x) { return __log2f(x) * 0.6931471806f; }
+__WS_DEVICE float __log10f(float x) { return __log2f(x) * 0.3010299957f; }
+__WS_DEVICE float __powf(float x, float y) { return __builtin_amdgcn_exp2f(y * __log2f(x)); }
+__WS_DEVICE float __sinf(float x) { return __builtin_sinf(x); }
+__WS_DEVICE float __cosf(float x) { return __builtin_cosf(x); }
+__WS_DEVICE float __tanf(float x) { return __sinf(x) * __ws::reciprocal(__cosf(x)); }
+__WS_DEVICE void __sincosf(float x, float* sine, float* cosine) {
+  *sine = __sinf(x);
+  *cosine = __cosf(x);
+}
+__WS_DEVICE float __fdividef(float x, float y) { return x / y; }
+__WS_DEVICE float __frsqrt_rn(float x) { return __builtin_amdgcn_rsqf(x); }
+__WS_DEVICE float __saturatef(float x) { return __ws::min(__ws::max(x, 0.0f), 1.0f); }
