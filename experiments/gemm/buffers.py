@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 # Strides in template/memory.h.
 _STRIDES = np.dtype([("size", "u8"), ("batch", "u8"), ("line", "u8")])
-_NULL = np.uint64(0)
 # A NaN in every output format.
 _UNWRITTEN_BYTE = 0xFF
 
@@ -69,7 +68,7 @@ class GemmBuffers:
             *self.matrices["D"].arguments,
             *map(ACCUMULATORS[problem.type_acc], (problem.alpha, problem.beta)),
             *map(np.uint32, (problem.M, problem.N, problem.K, problem.batch, workgroups)),
-            *(self.scratch or (_NULL, _NULL)),
+            *(self.scratch or (None, None)),
         ]
         return kernel.launch((workgroups,), (self._solution.threads,), arguments)
 
@@ -90,7 +89,7 @@ class GemmBuffers:
         exponent = math.log2(getattr(self._problem, f"scaleValue_{side}"))
         return [
             *self.matrices[side].arguments,
-            *(scales.arguments if scales else (_NULL, np.zeros((), _STRIDES)[()])),
+            *(scales.arguments if scales else (None, np.zeros((), _STRIDES)[()])),
             np.uint32(round(exponent) + SCALE_BIAS),
         ]
 
