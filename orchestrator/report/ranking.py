@@ -2,6 +2,7 @@
 
 import statistics
 
+from experiments.gemm.problem import Problem
 from orchestrator.report import wording
 from orchestrator.report.document import Section, Table
 from orchestrator.report.sweep_view import SweepView
@@ -14,12 +15,10 @@ MAX_FAILURES = 30
 _SIZES = ("M", "N", "K")
 
 
-def ranking_section(view: SweepView) -> Section | None:
-    if not view.config.get("tune"):
-        return None
+def ranking_section(view: SweepView) -> Section:
     rankings = rank(view.rows, view.results.metadata["gpu"]["arch"])
     problems = [ranking.problem.to_options() for ranking in rankings]
-    varying = [name for name in problems[0] if len({each[name] for each in problems}) > 1]
+    varying = [name for name in Problem.parameters() if len({each[name] for each in problems}) > 1]
     naming = dict.fromkeys([*_SIZES, *varying])
     named = [
         (wording.settings(problem, naming), ranking)

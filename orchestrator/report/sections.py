@@ -10,7 +10,6 @@ from orchestrator.report import wording
 from orchestrator.report.document import Document, Section, Table
 from orchestrator.report.figures import accuracy_figures, series_figure
 from orchestrator.report.overview import lead
-from orchestrator.report.ranking import ranking_section
 from orchestrator.report.series import Series, find_series
 from orchestrator.report.sweep_view import SweepView, is_ok
 from orchestrator.table import Results, Row
@@ -27,7 +26,7 @@ MAX_MESSAGE_LENGTH = 300
 def build_document(results: Results) -> Document:
     view = SweepView(results)
     sections = [
-        ranking_section(view),
+        _ranking(view),
         _missing_points(view),
         _benchmark_table(view),
         _agreement(view),
@@ -37,6 +36,14 @@ def build_document(results: Results) -> Document:
         _setup(view),
     ]
     return Document(lead(view), [section for section in sections if section is not None])
+
+
+def _ranking(view: SweepView) -> Section | None:
+    if not view.config.get("tune"):
+        return None
+    from orchestrator.report.ranking import ranking_section  # slow, with the GEMM client
+
+    return ranking_section(view)
 
 
 def _missing_points(view: SweepView) -> Section | None:

@@ -1,3 +1,5 @@
+import copy
+import random
 import re
 
 import msgpack
@@ -205,3 +207,33 @@ def test_a_bad_state_in_a_logic_file_is_found(tmp_path):
     logic[5][2]["AssertMoonPhase"] = 1
     with pytest.raises(LibraryError, match="solution 2: unknown assertion AssertMoonPhase"):
         read_library(saved(logic, tmp_path / "logic.yaml"))
+
+
+def damage(document, rng):
+    """Replaces or removes one value, anywhere in the document."""
+    key = rng.choice(list(document) if isinstance(document, dict) else range(len(document)))
+    if isinstance(document[key], dict | list) and document[key] and rng.random() < 0.85:
+        damage(document[key], rng)
+    elif rng.random() < 0.2:
+        del document[key]
+    else:
+        document[key] = rng.choice([None, -1, 0, 2**63, 0.5, "", "And", "../x", [], [[]], {}])
+
+
+def test_a_damaged_file_gives_an_answer_or_a_library_error(tuned, tmp_path):
+    path, rng = tmp_path / "library.dat", random.Random(3)
+    write_library(tuned, path)
+    ours = msgpack.unpackb(path.read_bytes(), strict_map_key=False)
+    refused = 0
+    for original in [fixture("logic.yaml"), tree(*two_tables()), ours] * 100:
+        document = copy.deepcopy(original)
+        damage(document, rng)
+        try:
+            library = read_library(saved(document, path))
+        except LibraryError:
+            refused += 1
+            continue
+        for question in (request(), request(**BF16)):
+            selection, losers = library.select(question), library.explain(question)
+            assert len(losers) + bool(selection) == len(library.entries)
+    assert 100 < refused < 300
