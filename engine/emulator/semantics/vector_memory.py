@@ -4,13 +4,14 @@ from functools import partial
 
 from engine.emulator.access.buffers import access_buffer
 from engine.emulator.access.spaces import access_flat, access_global, access_near, access_scratch
-from engine.emulator.access.transfers import Transfer, staged
+from engine.emulator.access.transfers import Transfer, staged, staging
 from engine.emulator.codegen.pointers import Pointer
 from engine.emulator.codegen.values import U32, U64, Value
 from engine.emulator.handlers.context import Context
 from engine.emulator.handlers.memory_operands import (
     Data,
     Space,
+    at_lds_window,
     atomic,
     begin_access,
     load,
@@ -18,8 +19,9 @@ from engine.emulator.handlers.memory_operands import (
     stop_on,
     store,
 )
-from engine.emulator.handlers.registry import define
+from engine.emulator.handlers.registry import define, handles
 from engine.emulator.semantics.control import do_nothing
+from engine.emulator.state import Access
 from engine.isa.instruction import File
 
 _DWORDS = {"dword": Data(4), "dwordx2": Data(8), "dwordx3": Data(12), "dwordx4": Data(16)}
@@ -86,21 +88,21 @@ def _scratch(context: Context, transfer: Transfer, registers: Pointer) -> None:
     stop_on(context, fault)
 
 
-def buffer_operands(context: Context) -> list[Value]:
+def _buffer_operands(context: Context) -> list[Value]:
     """Each lane's offset and, with idxen, its index."""
     addresses = context.read_dwords("addr") if context.has("addr") else []
     offsets = addresses[-1] if context.field("offen") else _zeros(context)
     return [offsets + context.input("offset", U32), *addresses[: context.field("idxen")]]
 
 
-def _buffer(context: Context, transfer: Transfer, registers: Pointer) -> None:
+def in_buffer(context: Context, transfer: Transfer, registers: Pointer) -> None:
     fault = access_buffer(
         transfer,
         context.wave,
         context.index,
         context.registers("base", 4, File.SGPR),
         context.read_scalar("soffset"),
-        staged(*buffer_operands(context)),
+        staged(*_buffer_operands(context)),
         bool(context.field("idxen")),
         context.exec_mask,
         registers,
@@ -117,7 +119,15 @@ def _atomic(space: Space, operation: str, size: int, context: Context) -> None:
     atomic(space, operation, size, context)
 
 
-_SPACES = {"flat": _flat, "global": _global, "scratch": _scratch, "buffer": _buffer}
+@handles("buffer_store_lds_dword")
+def _store_from_lds(context: Context) -> None:
+    begin_access(context, bool(context.field("sc1")))
+    registers = staging(1)
+    at_lds_window(context, Transfer(Access.LOAD, 4), registers)
+    in_buffer(context, Transfer(Access.STORE, 4), registers)
+
+
+_SPACES = {"flat": _flat, "global": _global, "scratch": _scratch, "buffer": in_buffer}
 for _prefix, _space in _SPACES.items():
     for _name, _data in _LOADS.items():
         define(f"{_prefix}_load_{_name}", partial(_load, _space, _data))
