@@ -55,7 +55,7 @@ def _load_shipped(name: str) -> Benchmark:
 def _load_file(path: Path, content: bytes) -> Benchmark:
     """`content` is part of the cache's key, so that an edited file is run again."""
     try:
-        namespace = runpy.run_path(str(path), run_name=path.stem)
+        namespace = runpy.run_path(str(path))
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == str(path)]

@@ -44,7 +44,7 @@ class Benchmark:
     small: Mapping[str, Value] = field(default_factory=dict)
     """A point that runs in an instant."""
     busy: Mapping[str, Value] = field(default_factory=dict)
-    """A point that spreads some 10 to 30 million instructions over the chip."""
+    """A point of 10 to 30 million instructions in all, on as much of the chip as it can use."""
 
     # find_benchmark fills these in.
     name: str = ""

@@ -51,7 +51,7 @@ BENCHMARK = Benchmark(
     },
     can_sample=True,
     check=check,
-    work=lambda p: p.num_threads * p.num_updates,
+    work=lambda p: 2 * p.num_threads * p.num_updates,
     footprint=lambda p: 8 * p.table_size,
     small={"table_size": 1000, "num_threads": 512, "num_updates": 5},
     busy={"num_updates": 16},

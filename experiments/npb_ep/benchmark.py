@@ -7,6 +7,7 @@ from experiments.shared.parameters import count, threads
 from experiments.shared.shapes import cover
 
 BINS = 10
+CHUNK = 2**16  # samples that the reference holds at a time
 
 
 def run(host: Host, p: Point) -> float:
@@ -21,14 +22,17 @@ def run(host: Host, p: Point) -> float:
 
 def reference(samples: int) -> tuple[np.ndarray, np.ndarray]:
     """Each bin's count, and the samples so near its edges that rounding decides their side."""
-    state = np.arange(1, samples + 1, dtype=np.uint32)
-    for _ in range(3):
-        state = 1103515245 * state + 12345
-    radius = np.sqrt(-2 * np.log(np.maximum(state / 2**32, 1e-10)))
-    lower, upper = (radius * (1 - 1e-6)).astype(int), (radius * (1 + 1e-6)).astype(int)
-    near_edge = lower != upper
-    doubtful = np.concatenate([lower[near_edge], upper[near_edge]])
-    return np.bincount(radius.astype(int), minlength=BINS), np.bincount(doubtful, minlength=BINS)
+    counts, doubtful = np.zeros((2, BINS), np.int64)
+    for first in range(0, samples, CHUNK):
+        state = 1 + np.arange(first, min(first + CHUNK, samples), dtype=np.uint32)
+        for _ in range(3):
+            state = 1103515245 * state + 12345
+        radius = np.sqrt(-2 * np.log(np.maximum(state / 2**32, 1e-10)))
+        counts += np.bincount(radius.astype(int), minlength=BINS)
+        either_side = np.outer((1 - 1e-6, 1 + 1e-6), radius).astype(int)
+        near_edge = either_side[0] != either_side[1]
+        doubtful += np.bincount(either_side[:, near_edge].ravel(), minlength=BINS)
+    return counts, doubtful
 
 
 BENCHMARK = Benchmark(

@@ -25,16 +25,15 @@ def run(host: Host, p: Point) -> float:
 
     per_hidden, per_output = cover(p.hidden, BLOCK), cover(p.output, BLOCK)
     per_weight = (blocks(p.input, BLOCK_EDGE), blocks(p.hidden, BLOCK_EDGE)), (BLOCK_EDGE,) * 2
-    w_shape, v_shape = w.shape, v.shape
     launches = [
-        host.kernel("forward", *per_hidden, x, w, w_bias, hidden, *w_shape),
-        host.kernel("forward", *per_output, hidden, v, v_bias, output, *v_shape),
+        host.kernel("forward", *per_hidden, x, w, w_bias, hidden, *w.shape),
+        host.kernel("forward", *per_output, hidden, v, v_bias, output, *v.shape),
         host.kernel("output_errors", *per_output, output, target, output_errors, p.output),
         host.kernel(
-            "hidden_errors", *per_hidden, hidden, v, output_errors, hidden_errors, *v_shape
+            "hidden_errors", *per_hidden, hidden, v, output_errors, hidden_errors, *v.shape
         ),
-        host.kernel("adjust_hidden_weights", *per_weight, w, x, hidden_errors, *w_shape, RATE),
-        host.kernel("adjust_output_weights", *per_hidden, v, hidden, output_errors, *v_shape, RATE),
+        host.kernel("adjust_hidden_weights", *per_weight, w, x, hidden_errors, *w.shape, RATE),
+        host.kernel("adjust_output_weights", *per_hidden, v, hidden, output_errors, *v.shape, RATE),
     ]
     inputs = {"x": x, "target": target, "w": w, "v": v, "w_bias": w_bias, "v_bias": v_bias}
     before: dict[str, np.ndarray] = {}

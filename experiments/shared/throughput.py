@@ -49,7 +49,7 @@ def throughput_benchmark(
         can_sample=True,
         work=lambda p: p.num_blocks * blocks(p.threads_per_block, 64) * (20 + 6 * trips(p)),
         small={operations: 256, "num_blocks": 2, "threads_per_block": 96},
-        busy={operations: 256, "num_blocks": 2048},
+        busy={operations: 256, "num_blocks": 2048, "warmup_launches": 5},
     )
 
 
