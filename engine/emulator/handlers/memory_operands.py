@@ -58,17 +58,15 @@ def load(space: Space, data: Data, context: Context) -> None:
         space(context, transfer, context.registers("dst", transfer.dwords))
 
 
-def at_lds_window(context: Context, transfer: Transfer, registers: Pointer) -> None:
-    """Lanes lie side by side in LDS from M0: a dword each, or 16 bytes for the wide forms."""
-    start = (context.m0 & _LDS_ADDRESS_MASK) + context.input("offset", U32)
-    offsets = staged(lane_ids(context.lanes) * (4 if transfer.dwords == 1 else 16))
-    access_lds(transfer, context.wave, context.index, start, offsets, context.exec_mask, registers)
-
-
 def load_to_lds(space: Space, data: Data, context: Context) -> None:
+    """Lanes write side by side from M0: a dword each, or 16 bytes for the wide forms."""
     begin_access(context, bool(context.field("sc1")))
     dwords = _loaded(space, data, context)
-    at_lds_window(context, Transfer(Access.STORE, 4 * len(dwords)), staged(*dwords))
+    transfer = Transfer(Access.STORE, 4 * len(dwords))
+    start = (context.m0 & _LDS_ADDRESS_MASK) + context.input("offset", U32)
+    offsets = staged(lane_ids(context.lanes) * (4 if len(dwords) == 1 else 16))
+    mask = context.exec_mask
+    access_lds(transfer, context.wave, context.index, start, offsets, mask, staged(*dwords))
 
 
 def store(space: Space, data: Data, context: Context) -> None:

@@ -4,14 +4,13 @@ from functools import partial
 
 from engine.emulator.access.buffers import access_buffer
 from engine.emulator.access.spaces import access_flat, access_global, access_near, access_scratch
-from engine.emulator.access.transfers import Transfer, staged, staging
+from engine.emulator.access.transfers import Transfer, staged
 from engine.emulator.codegen.pointers import Pointer
 from engine.emulator.codegen.values import U32, U64, Value
 from engine.emulator.handlers.context import Context
 from engine.emulator.handlers.memory_operands import (
     Data,
     Space,
-    at_lds_window,
     atomic,
     begin_access,
     load,
@@ -19,9 +18,8 @@ from engine.emulator.handlers.memory_operands import (
     stop_on,
     store,
 )
-from engine.emulator.handlers.registry import define, handles
+from engine.emulator.handlers.registry import define
 from engine.emulator.semantics.control import do_nothing
-from engine.emulator.state import Access
 from engine.isa.instruction import File
 
 _DWORDS = {"dword": Data(4), "dwordx2": Data(8), "dwordx3": Data(12), "dwordx4": Data(16)}
@@ -117,14 +115,6 @@ def _load(space: Space, data: Data, context: Context) -> None:
 def _atomic(space: Space, operation: str, size: int, context: Context) -> None:
     begin_access(context, ordered=True)
     atomic(space, operation, size, context)
-
-
-@handles("buffer_store_lds_dword")
-def _store_from_lds(context: Context) -> None:
-    begin_access(context, bool(context.field("sc1")))
-    registers = staging(1)
-    at_lds_window(context, Transfer(Access.LOAD, 4), registers)
-    in_buffer(context, Transfer(Access.STORE, 4), registers)
 
 
 _SPACES = {"flat": _flat, "global": _global, "scratch": _scratch, "buffer": in_buffer}

@@ -1,0 +1,64 @@
+import ctypes
+
+import pytest
+
+from engine.emulator.codegen.flow import leave, shared
+from engine.emulator.codegen.function import Routine, Unsupported
+from engine.emulator.codegen.jit import Jit
+from engine.emulator.codegen.values import U64
+
+
+@pytest.fixture(autouse=True)
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("WAVESWEEP_CACHE_DIR", str(tmp_path))
+
+
+@shared
+def doubled(value):
+    return value * 2
+
+
+def doubling(number, written):
+    def write():
+        written.append(number)
+        leave(doubled(U64(number)))
+
+    return Routine(f"doubling {number}", "i64", (), write)
+
+
+def call(jit, routine):
+    return ctypes.CFUNCTYPE(ctypes.c_int64)(jit.resolve([routine])[routine])()
+
+
+def test_another_process_loads_routines_and_their_callees_from_disk():
+    written, first, second = [], Jit(), Jit()
+    assert [call(first, doubling(n, written)) for n in (3, 4)] == [6, 8]
+    assert call(second, doubling(4, written)) == 8
+    assert written == [3, 4]
+
+
+def test_damaged_files_are_compiled_again(tmp_path):
+    written = []
+    call(Jit(), doubling(3, written))
+    largest = max(tmp_path.glob("handlers/*/*"), key=lambda path: path.stat().st_size)
+    largest.write_bytes(largest.read_bytes()[:-9])
+    assert call(Jit(), doubling(3, written)) == 6
+    assert written == [3, 3]
+
+
+def test_code_for_another_cpu_is_not_reused(monkeypatch):
+    written = []
+    call(Jit(), doubling(3, written))
+    monkeypatch.setenv("NUMBA_CPU_NAME", "generic")
+    monkeypatch.setenv("NUMBA_CPU_FEATURES", "+64bit")
+    assert call(Jit(), doubling(3, written)) == 6
+    assert written == [3, 3]
+
+
+def test_a_refusal_leaves_the_rest_of_its_batch_alone():
+    def refuse():
+        raise Unsupported("no reason")
+
+    jit, refused, fine = Jit(), Routine("refused", "i64", (), refuse), doubling(1, [])
+    assert str(jit.resolve([refused, fine])[refused]) == "no reason"
+    assert call(jit, fine) == 2
