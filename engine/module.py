@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from engine.buffer import Buffer
+from engine.console import Console
 from engine.emulator.arguments import Dimensions
 from engine.emulator.launch import Launch, dimensions
 from engine.emulator.memory import DeviceMemory
@@ -23,6 +24,7 @@ class Kernel:
     def __init__(self, module: "Module", info: KernelInfo) -> None:
         self.info = info
         self._stream, self._image = module.stream, module.image
+        self._console = Console(module.code, module.image)
         program = build_program(module.code, info, module.image.address)
         self._prepared = functools.lru_cache(_REMEMBERED_SHAPES)(
             functools.partial(Launch, module.stream.gpu, module.image.memory, info, program)
@@ -47,6 +49,7 @@ class Kernel:
             return self._stream.launch(launch)
         finally:
             launch.unbind()
+            self._console.flush()
 
     def _argument(self, value: Any) -> Any:
         if not isinstance(value, Buffer):

@@ -30,11 +30,11 @@ def find_symbol(name: str, symbols: Collection[str], what: str) -> str:
     if len(matches) == 1:
         return matches[0]
     if matches:
-        raise UnknownSymbolError(f"{what} {name!r} is ambiguous; it could be {_listed(matches)}")
+        raise UnknownSymbolError(f"{what} {name!r} is ambiguous; it could be {listed(matches)}")
     by_plain_name = {names[-1]: symbol for symbol, names in spellings.items()}
     nearest = difflib.get_close_matches(wanted, by_plain_name, n=1)
     hint = f" (did you mean {nearest[0]!r}?)" if nearest else ""
-    raise UnknownSymbolError(f"no {what} named {name!r}{hint}; the module has {_listed(symbols)}")
+    raise UnknownSymbolError(f"no {what} named {name!r}{hint}; the module has {listed(symbols)}")
 
 
 def _spellings(symbol: str) -> list[str]:
@@ -63,7 +63,7 @@ def _without_spaces(name: str) -> str:
     return re.sub(r"\s+", "", name)
 
 
-def _listed(symbols: Collection[str]) -> str:
+def listed(symbols: Collection[str]) -> str:
     names = sorted(map(demangle, symbols))
     rest = f" and {len(names) - _MAX_LISTED} more" if len(names) > _MAX_LISTED else ""
     return ("; ".join(names[:_MAX_LISTED]) or "none") + rest

@@ -4,6 +4,8 @@
 #include <assert.h>
 #include <stddef.h>
 
+#include <wavesweep/warp.h>
+
 __WS_DEVICE void* operator new(size_t, void* place) noexcept { return place; }
 __WS_DEVICE void* operator new[](size_t, void* place) noexcept { return place; }
 __WS_DEVICE void operator delete(void*, void*) noexcept {}
@@ -44,10 +46,10 @@ __WS_DEVICE unsigned long __ws_print_word(T value) {
 
 // A template, so that only a program that prints has the buffer.
 template <class = void>
-__device__ __ws_PrintBuffer __ws_print_buffer;
+__device__ __attribute__((used)) __ws_PrintBuffer __ws_print_buffer;
 
 template <class Unused = void, class... T>
-__device__ int printf(const char* format, T... values) {
+__WS_DEVICE int printf(const char* format, T... values) {
   __ws_PrintBuffer& buffer = __ws_print_buffer<Unused>;
   const unsigned long record[] = {sizeof...(T), __ws_print_word(format), __ws_print_word(values)...};
   constexpr unsigned long length = sizeof...(T) + 2;
@@ -57,7 +59,11 @@ __device__ int printf(const char* format, T... values) {
   return 0;
 }
 
-[[noreturn]] __WS_DEVICE void __assert_fail(const char*, const char*, int, const char*) {
+template <class Unused = void>
+[[noreturn]] __WS_DEVICE void __assert_fail(const char* test, const char* file, int line,
+                                            const char* function) {
+  if (__lane_id() == __builtin_ctzll(__activemask()))
+    printf<Unused>("%s:%d: %s: assertion `%s' failed\n", file, line, function, test);
   __builtin_trap();
 }
 

@@ -1,0 +1,123 @@
+"""The options of each command, and its exit status."""
+
+import argparse
+import importlib
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from engine.errors import KernelFault, SimulationError
+
+_RUN_HELP = """\
+kernel arguments, in order:
+  i32:1024  f32:0.5      a scalar (i8 to i64, u8 to u64, f16, bf16, f32, f64, bool)
+  zeros:f32:64x64        a buffer (zeros, ones, arange or random), with its type and shape
+  input.npy              a buffer that holds a saved array
+
+example:
+  python -m engine run scale.hip --grid 4 --block 256 --args arange:f32:1024 f32:2 i32:1024 \\
+      --print 0"""
+
+
+def main(words: Sequence[str]) -> int:
+    """0 on success, 1 if the kernel faulted, 2 for bad input and 130 if interrupted."""
+    options = _parser().parse_args(words)
+    try:
+        importlib.import_module(f"engine.commands.{options.command}").execute(options)
+    except (SimulationError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1 if isinstance(error, KernelFault) else 2
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        return 130
+    return 0
+
+
+def sizes(text: str) -> tuple[int, ...]:
+    """64, 16x16 or 16,16."""
+    return tuple(int(size) for size in re.split("[x,]", text.lower()))
+
+
+def destination(text: str) -> tuple[int, Path]:
+    position, path = text.split("=", 1)
+    return int(position), Path(path)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("python -m engine", description="Inspect or run a GPU kernel.")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, summary in (
+        ("info", "list the kernels of a file, with their arguments and resources"),
+        ("disasm", "disassemble a file"),
+    ):
+        command = commands.add_parser(name, help=summary, description=summary)
+        _add_file_options(command)
+        command.add_argument("--gpu", help="the GPU to build for (default: the file's own target)")
+
+    summary = "launch a kernel once, and print its time and counters"
+    run = commands.add_parser(
+        "run",
+        help=summary,
+        description=summary,
+        epilog=_RUN_HELP,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    _add_file_options(run)
+    _add_run_options(run)
+    return parser
+
+
+def _add_file_options(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "file", type=Path, help="HIP source, assembly, a code object, a bundle or an executable"
+    )
+    command.add_argument("--kernel", help="a plain, demangled or mangled name")
+    for flag, value in (("-O", "LEVEL"), ("-D", "NAME=VALUE"), ("-I", "FOLDER")):
+        command.add_argument(
+            flag,
+            dest="flags",
+            action="append",
+            default=[],
+            type=flag.__add__,
+            metavar=value,
+            help="as for clang",
+        )
+    command.add_argument(
+        "--flag",
+        dest="flags",
+        action="append",
+        metavar="FLAG",
+        help="any other compiler flag, as in --flag=-ffast-math",
+    )
+
+
+def _add_run_options(run: argparse.ArgumentParser) -> None:
+    run.add_argument("--gpu", default="mi300x", help="a name or a YAML file (default: mi300x)")
+    run.add_argument("--fidelity", default="full", help="full (default), sampled or functional")
+    run.add_argument("--grid", type=sizes, default=(1,), help="workgroups, as 4 or 4x2 (default 1)")
+    run.add_argument("--block", type=sizes, default=(64,), help="threads in each (default 64)")
+    run.add_argument("--lds-bytes", type=int, default=0, help="dynamic LDS of each workgroup")
+    run.add_argument("--args", nargs="*", action="extend", default=[], help="see below")
+    run.add_argument(
+        "--print",
+        type=int,
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="N",
+        help="print the buffer that is argument N, counting from 0",
+    )
+    run.add_argument(
+        "--save",
+        type=destination,
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="N=FILE.npy",
+        help="save the buffer that is argument N",
+    )
+    run.add_argument("--seed", type=int, default=0, help="for random buffers")
+    run.add_argument(
+        "--profile", action="store_true", help="show executions and stalls of each instruction"
+    )
