@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 import engine.emulator.semantics  # noqa: F401 (fills the registry)
+from engine.emulator.codegen.flow import when
 from engine.emulator.codegen.function import Routine, Unsupported
 from engine.emulator.codegen.jit import jit
 from engine.emulator.handlers.context import Context
 from engine.emulator.handlers.form import RECORD, SLOTS, Form, Setting, Shape
-from engine.emulator.handlers.mode import DEFAULT_MODE
-from engine.emulator.handlers.registry import DEFINITIONS, REFUSALS
+from engine.emulator.handlers.mode import DEFAULT_MODE, VECTOR_SKIP_BIT
+from engine.emulator.handlers.registry import DEFINITIONS, REFUSALS, RUN_TIME_REFUSALS
 from engine.emulator.reachable import decode_reachable
 from engine.emulator.semantics.hardware_registers import writes_float_mode
 from engine.emulator.state import VGPR_BYTES, WAVE, Stop
@@ -38,7 +39,8 @@ class Program:
 
     def explain(self, index: int) -> str:
         """Why the instruction at `index` stopped with ILLEGAL."""
-        return self._reasons.get(index, _UNSUPPORTED_MODE)
+        at_run_time = RUN_TIME_REFUSALS.get(self.instructions[index].name, _UNSUPPORTED_MODE)
+        return self._reasons.get(index, at_run_time)
 
 
 class Links:
@@ -116,6 +118,7 @@ def _setting(arch: str, kernel: KernelInfo, instructions: list[Instruction]) -> 
         kernel.wave_size,
         reads_mode=starts_unusual or any(map(writes_float_mode, instructions)),
         indexes_vgprs=any(item.name == "s_set_gpr_idx_on" for item in instructions),
+        skips_vectors=any(item.name == "s_setvskip" for item in instructions),
     )
 
 
@@ -125,7 +128,8 @@ def _form(instruction: Instruction, setting: Setting) -> Form:
         raise Unsupported(instruction.reason)
     if name not in DEFINITIONS:
         reasons = (reason for prefix, reason in REFUSALS.items() if name.startswith(prefix))
-        raise Unsupported(f"{name} is not supported" + next((f": {r}" for r in reasons), ""))
+        shown = (instruction.original or instruction).name
+        raise Unsupported(f"{shown} is not supported" + next((f": {r}" for r in reasons), ""))
     wanted = DEFINITIONS[name].inputs
     shapes = tuple(_shape(role, operand) for role, operand in instruction.operands.items())
     fields = tuple(item for item in instruction.fields.items() if item[0] not in wanted)
@@ -167,6 +171,9 @@ def _operand_slot(operand: Operand, kernel: KernelInfo) -> int:
 def _handler(form: Form) -> Routine:
     def write() -> None:
         context = Context(form)
+        if form.setting.skips_vectors and not form.name.startswith("s_"):
+            with when(context.wave["mode"].bit(VECTOR_SKIP_BIT)):
+                context.finish()
         DEFINITIONS[form.name].write(context)
         context.finish()
 

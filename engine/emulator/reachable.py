@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+from engine.emulator.lowering import lower
 from engine.isa import decode
 from engine.isa.instruction import Encoding, Instruction
 from engine.loader import CodeObject, KernelInfo
@@ -14,13 +15,15 @@ def decode_reachable(code: CodeObject, kernel: KernelInfo, base_address: int) ->
     """The kernel alone or, if control can leave it, all code but that of the other kernels."""
     image = code.image(base_address)
     pieces = _pieces(code)
-    own = _decode_piece(image, kernel.entry, pieces[kernel.entry], code.arch)
+    own = _decode_piece(image, kernel.entry, pieces[kernel.entry], code.arch, kernel.wave_size)
     if not any(_leaves(item, kernel.entry, pieces[kernel.entry]) for item in own):
         return _joined([own])
     entries = {other.entry for other in code.kernels.values()}
     return _joined(
         [
-            own if start == kernel.entry else _decode_piece(image, start, end, code.arch)
+            own
+            if start == kernel.entry
+            else _decode_piece(image, start, end, code.arch, kernel.wave_size)
             for start, end in pieces.items()
             if start == kernel.entry or start not in entries
         ]
@@ -39,8 +42,9 @@ def _pieces(code: CodeObject) -> dict[int, int]:
     }
 
 
-def _decode_piece(image: bytes, start: int, end: int, arch: str) -> list[Instruction]:
-    return decode(image, start, end, arch) or [_past_the_end(start)]
+def _decode_piece(image: bytes, start: int, end: int, arch: str, lanes: int) -> list[Instruction]:
+    instructions = decode(image, start, end, arch) or [_past_the_end(start)]
+    return lower(instructions, lanes) if arch == "gfx1251" else instructions
 
 
 def _leaves(instruction: Instruction, start: int, end: int) -> bool:

@@ -12,6 +12,7 @@ _TRAP_REGISTERS = range(108, 124)
 
 
 def disassemble(instruction: Instruction) -> str:
+    instruction = instruction.original or instruction
     if instruction.encoding is Encoding.ILLEGAL:
         return _data_text(instruction)
     found = find_opcode(instruction.word, instruction.arch)

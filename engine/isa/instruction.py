@@ -122,6 +122,7 @@ class Instruction:
     word: int = 0  # all its bytes, as one little-endian number
     reason: str = ""  # why it is illegal
     partner: "Instruction | None" = None  # the second operation of a dual instruction
+    original: "Instruction | None" = None  # what it stands for, if the emulator has rewritten it
 
     @property
     def is_dpp(self) -> bool:

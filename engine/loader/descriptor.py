@@ -53,7 +53,7 @@ def parse_descriptor(data: bytes, arch: str) -> Descriptor:
         entry_offset=entry,
         vgprs=vgprs,
         accum_offset=vgprs if is_gfx125x else (_bits(rsrc3, 0, 6) + 1) * 4,
-        wave_size=32 if is_gfx125x or _flag(enables, 10) else 64,
+        wave_size=32 if _flag(enables, 10) else 64,
         float_mode=_bits(rsrc1, 12, 8),
         dx10_clamp=is_gfx125x or _flag(rsrc1, 21),
         ieee_mode=is_gfx125x or _flag(rsrc1, 23),

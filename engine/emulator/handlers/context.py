@@ -13,6 +13,7 @@ from engine.emulator.handlers.mode import DEFAULT_MODE, GPR_INDEXING_BIT, Mode
 from engine.emulator.handlers.wave import Wave
 from engine.emulator.state import (
     EXEC,
+    FLAT_SCRATCH_BASE,
     M0,
     PRIVATE_APERTURE,
     SHARED_APERTURE,
@@ -26,6 +27,8 @@ from engine.isa.instruction import Encoding, File, Special
 _SPECIAL_CONSTANTS: dict[int, int] = {
     Special.NULL: 0,
     Special.POPS_EXITING_WAVE_ID: 0,
+    Special.FLAT_SCRATCH_BASE_LO: FLAT_SCRATCH_BASE,
+    Special.FLAT_SCRATCH_BASE_HI: FLAT_SCRATCH_BASE >> 32,
     Special.SHARED_BASE: SHARED_APERTURE,
     Special.SHARED_LIMIT: SHARED_APERTURE | 0xFFFF_FFFF,
     Special.PRIVATE_BASE: PRIVATE_APERTURE,
@@ -107,16 +110,18 @@ class Context:
         shape = self.shape(role)
         if shape.file != file or shape.dwords < dwords:
             raise Unsupported(f"its {role} operand must be {dwords} {file.name}s")
-        offset = self.input(role)
         indexed = self.form.setting.indexes_vgprs and self.form.encoding in _INDEXED_ENCODINGS
         if indexed and file == File.VGPR:
-            return self._indexed_registers(role, offset, shape.dwords * VGPR_BYTES)
-        return self.wave + offset
+            enabled = self.wave["mode"].bit(GPR_INDEXING_BIT) & self.m0.bit(_INDEXING_BITS[role])
+            return self.registers_past(role, where(enabled, self.m0 & 0xFF, 0))
+        return self.wave + self.input(role)
 
-    def _indexed_registers(self, role: str, offset: Value, size: int) -> Pointer:
+    def registers_past(self, role: str, distance: Value) -> Pointer:
         """Out of range, the hardware reads v0 and drops writes. Compilers rely on it."""
-        enabled = self.wave["mode"].bit(GPR_INDEXING_BIT) & self.m0.bit(_INDEXING_BITS[role])
-        moved = offset + where(enabled, self.m0 & 0xFF, 0).to(U64) * VGPR_BYTES
+        if not self.is_vector(role):
+            raise Unsupported(f"its {role} operand must be a VGPR")
+        size = self.shape(role).dwords * VGPR_BYTES
+        moved = self.input(role) + distance.to(U64) * VGPR_BYTES
         in_range = moved + size <= self._record_field("vgpr_end").load(U32).to(U64)
         spare = Pointer.on_stack(size) if role == "dst" else self.wave + WAVE.itemsize
         return Pointer.at(where(in_range, (self.wave + moved).address, spare.address))

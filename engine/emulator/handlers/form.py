@@ -35,6 +35,7 @@ class Setting(NamedTuple):
     lanes: int
     reads_mode: bool  # the float mode is not the default, or may change
     indexes_vgprs: bool  # the program has an s_set_gpr_idx_on
+    skips_vectors: bool = False  # the program has an s_setvskip
 
 
 class Form(NamedTuple):

@@ -6,6 +6,7 @@ from engine.emulator.codegen.values import F32, Type, Value
 # Round to nearest even, keep denormals, DX10 clamp and IEEE mode: what compilers ask for.
 DEFAULT_MODE = 0x3F0
 GPR_INDEXING_BIT = 27
+VECTOR_SKIP_BIT = 28
 
 
 def flush_denormals(value: Value) -> Value:

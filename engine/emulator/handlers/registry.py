@@ -20,6 +20,7 @@ class Definition(NamedTuple):
 
 DEFINITIONS: dict[str, Definition] = {}
 REFUSALS: dict[str, str] = {}  # why mnemonics that start with each key have no definition
+RUN_TIME_REFUSALS: dict[str, str] = {}  # why the handler of a mnemonic may stop with ILLEGAL
 
 
 def define(name: str, write: Writer, inputs: tuple[str, ...] = USUAL_INPUTS) -> None:

@@ -28,8 +28,10 @@ _FLOAT: dict[str, Meaning] = {
     "tru": lambda a, b: BOOL(1),
 }
 
+FLOAT_RELATIONS = _COMMON | _FLOAT
+
 for _type in (F16, F32, F64, I16, I32, I64, U16, U32, U64):
-    for _name, _relation in (_COMMON | (_FLOAT if _type.is_float else _INTEGER)).items():
+    for _name, _relation in (FLOAT_RELATIONS if _type.is_float else _COMMON | _INTEGER).items():
         vector(f"v_cmp_{_name}_{_type}", _type, _relation)
         vector(f"v_cmpx_{_name}_{_type}", _type, _relation)
 

@@ -44,8 +44,7 @@ def _static_target(context: Context) -> Value:
     return target
 
 
-def _computed_target(context: Context) -> Value:
-    address = context.read_address("src0")
+def record_at(context: Context, address: Value) -> Value:
     table = Pointer.at(context.input("jump_table"))
     dword = (address - table.load(U64)) >> 2
     context.wave["fault_address"] = address
@@ -84,12 +83,12 @@ def _save_next_address(context: Context) -> None:
 
 @handles("s_setpc_b64", inputs=("jump_table",))
 def _jump_to_address(context: Context) -> None:
-    jump(context, _computed_target(context))
+    jump(context, record_at(context, context.read_address("src0")))
 
 
 @handles("s_swappc_b64", inputs=("jump_table", "next_address"))
 def _call_address(context: Context) -> None:
-    target = _computed_target(context)
+    target = record_at(context, context.read_address("src0"))
     _save_next_address(context)
     jump(context, target)
 

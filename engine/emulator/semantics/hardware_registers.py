@@ -4,7 +4,7 @@ from engine.emulator.codegen.function import Unsupported
 from engine.emulator.codegen.maths import where
 from engine.emulator.codegen.values import U32, Value
 from engine.emulator.handlers.context import Context
-from engine.emulator.handlers.mode import GPR_INDEXING_BIT
+from engine.emulator.handlers.mode import GPR_INDEXING_BIT, VECTOR_SKIP_BIT
 from engine.emulator.handlers.registry import handles
 from engine.emulator.state import M0, PRIVATE_APERTURE, SHARED_APERTURE
 from engine.isa.instruction import Instruction
@@ -89,6 +89,12 @@ def _change_index(context: Context) -> None:
 @handles("s_set_gpr_idx_mode")
 def _change_indexed_operands(context: Context) -> None:
     _set_indexed_operands(context, context.input("simm16", U32))
+
+
+@handles("s_setvskip")
+def _set_vector_skip(context: Context) -> None:
+    skips = context.read_scalar("src0").bit(context.read_scalar("src1")).to(U32)
+    context.wave["mode"] = context.wave["mode"] & ~(1 << VECTOR_SKIP_BIT) | skips << VECTOR_SKIP_BIT
 
 
 @handles("s_memtime", "s_memrealtime")

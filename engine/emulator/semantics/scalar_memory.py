@@ -63,7 +63,7 @@ def _observe_load(context: Context, address: Value, size: int) -> None:
         context.wave.observe(context.index, Access.SCALAR_LOAD, U64(1), size)
 
 
-def _load(locate: Locator, dwords: int, context: Context) -> None:
+def load_sgprs(locate: Locator, dwords: int, context: Context) -> None:
     begin_access(context, bool(context.field("glc")))
     address, room = locate(context)
     sgprs = context.registers("dst", dwords, File.SGPR)
@@ -118,7 +118,7 @@ _LOCATORS = {"s": _by_pointer, "s_buffer": _in_buffer, "s_scratch": _in_scratch}
 for _prefix, _locate in _LOCATORS.items():
     for _dwords in (1, 2, 3, 4, 8, 16):
         _name = "dword" if _dwords == 1 else f"dwordx{_dwords}"
-        define(f"{_prefix}_load_{_name}", partial(_load, _locate, _dwords))
+        define(f"{_prefix}_load_{_name}", partial(load_sgprs, _locate, _dwords))
         define(f"{_prefix}_store_{_name}", partial(_store, _locate, _dwords))
     for _name, (_operation, _size) in INTEGER_ATOMICS.items():
         define(f"{_prefix}_atomic_{_name}", partial(_atomic, _locate, _operation, _size))

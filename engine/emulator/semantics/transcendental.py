@@ -80,7 +80,7 @@ def _reciprocal_root(a: Value) -> Value:
     return where(is_nan(refined), estimate, refined)
 
 
-_FUNCTIONS = {
+FUNCTIONS = {
     "rcp": lambda a: 1 / a,
     "sqrt": _root,
     "rsq": _reciprocal_root,
@@ -92,18 +92,18 @@ _FUNCTIONS = {
 
 
 def _define(name: str) -> None:
-    function = _FUNCTIONS[name]
+    function = FUNCTIONS[name]
     takes_denormals = name in ("sin", "cos")
     vector(f"v_{name}_f32", F32, function, "by mode" if takes_denormals else "always", rounds=False)
     vector(f"v_{name}_f16", F16, lambda a: function(a.to(F32)).to(F16), rounds=False)
 
 
-for _name in _FUNCTIONS:
+for _name in FUNCTIONS:
     _define(_name)
 for _name in ("rcp", "sqrt", "rsq"):
-    vector(f"v_{_name}_f64", F64, _FUNCTIONS[_name], rounds=False)
+    vector(f"v_{_name}_f64", F64, FUNCTIONS[_name], rounds=False)
 for _name, _variant in (("rcp", "iflag"), ("exp", "legacy"), ("log", "legacy")):
-    vector(f"v_{_name}_{_variant}_f32", F32, _FUNCTIONS[_name], flush="always", rounds=False)
+    vector(f"v_{_name}_{_variant}_f32", F32, FUNCTIONS[_name], flush="always", rounds=False)
 
 
 def _two_over_pi() -> int:

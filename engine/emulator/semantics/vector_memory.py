@@ -112,7 +112,7 @@ def _load(space: Space, data: Data, context: Context) -> None:
     (load_to_lds if context.field("lds") else load)(space, data, context)
 
 
-def _atomic(space: Space, operation: str, size: int, context: Context) -> None:
+def ordered_atomic(space: Space, operation: str, size: int, context: Context) -> None:
     begin_access(context, ordered=True)
     atomic(space, operation, size, context)
 
@@ -125,7 +125,7 @@ for _prefix, _space in _SPACES.items():
     for _name, _data in _STORES.items():
         define(f"{_prefix}_store_{_name}", partial(store, _space, _data))
     for _name, (_operation, _size) in _ATOMICS.items():
-        define(f"{_prefix}_atomic_{_name}", partial(_atomic, _space, _operation, _size))
+        define(f"{_prefix}_atomic_{_name}", partial(ordered_atomic, _space, _operation, _size))
 
 # Values live in one coherent memory; caches exist only in the timing model.
 for _name in ("buffer_wbl2", "buffer_inv", "buffer_invl2", "buffer_wbinvl1", "buffer_wbinvl1_vol"):
