@@ -32,6 +32,7 @@ RESERVED_MNEMONICS = {
 # Modifiers to try, in order. The first ones make every operand appear.
 TRIALS: dict[str, list[dict[str, int]]] = {
     "vop3p": [{"op_sel_hi": 7}],
+    "vop1_sdwa": [{}, {"dst_sel": 6}],
     "vopc_sdwa": [{"named_dst": 1}],
     "smem": [{"imm": 1, "soffset_en": 1}, {}],
     "ds": [{}, {"gds": 1}],

@@ -108,8 +108,6 @@ def _per_source_text(instruction: Instruction, form: Form, name: str, value: int
     is_packed = instruction.encoding in (Encoding.VOP3P, Encoding.MATRIX)
     if name.startswith("neg") and (is_mix or not is_packed):
         return ""  # written round the operand
-    if "wmma" in instruction.name and name.startswith("op_sel"):
-        return ""
     length = form.op_sel_length or sum(slot.role.startswith("src") for slot in form.slots)
     if not is_packed:  # the last entry is for the destination
         value = value & (1 << length - 1) - 1 | value >> 3 << length - 1

@@ -59,8 +59,13 @@ class Form:
 
     @cached_property
     def modifiers(self) -> dict[str, Bits]:
-        present = self.modifier_mask | self.example & self.fixed_mask
-        return {name: bits for name, bits in self.layout.modifiers.items() if bits.mask & present}
+        """Those that may vary, and the flags that must be set."""
+        required = self.example & self.fixed_mask
+        return {
+            name: bits
+            for name, bits in self.layout.modifiers.items()
+            if bits.mask & self.modifier_mask or (bits.width == 1 and bits.mask & required)
+        }
 
 
 @dataclass(frozen=True)
