@@ -29,6 +29,7 @@ from engine.occupancy import occupancy, round_up
 DYNAMIC_STACK_BYTES = 16 * 1024  # per lane, for recursion and indirect calls
 _PRELOAD_STUB_BYTES = 256
 _QUEUE_BYTES = 256
+_TTMP7, _TTMP8, _TTMP9 = 115, 116, 117  # gfx1251: workgroup y and z, wave number, workgroup x
 _ARGUMENT_BYTES = 4096  # at least, for assembly that declares no size
 _TEMPLATE = np.dtype([("wave", WAVE), ("v0", np.uint32, 64)])
 _WORKSPACE_BYTES = 1 << 36
@@ -62,6 +63,7 @@ class Launch:
         self.grid: Dimensions = (1, 1, 1)
         self.buffers: list[Allocation] = []
         self.lds_bytes = kernel.lds_bytes + dynamic_lds
+        self._ids_in_trap_registers = gpu.arch == "gfx1251"
         self._check_block(gpu)
         self.occupancy = occupancy(gpu, kernel, math.prod(block), self.lds_bytes)
         if not self.occupancy.groups_per_cu:
@@ -93,6 +95,8 @@ class Launch:
             )
         if math.prod(grid) >= 2**40:
             raise LaunchError(f"{kernel.name}: grid {grid} has 2^40 workgroups or more")
+        if self._ids_in_trap_registers and max(grid[1:]) > 2**16:
+            raise LaunchError(f"{kernel.name}: grid {grid} has over 65536 workgroups along y or z")
         segment = explicit_arguments(kernel, values)
         if len(segment) > self._packet_offset:
             raise LaunchError(f"{kernel.name}: arguments pass {self._packet_offset} bytes")
@@ -164,7 +168,9 @@ class Launch:
         )
         user_sgprs = self._user_sgprs()
         waves["sgpr"][:, : len(user_sgprs)] = user_sgprs
-        if descriptor.workgroup_info:
+        if self._ids_in_trap_registers:
+            waves["sgpr"][:, _TTMP8] = np.arange(count) << 25
+        elif descriptor.workgroup_info:
             register = descriptor.user_sgpr_count + sum(descriptor.workgroup_ids)
             waves["sgpr"][:, register] = count | np.arange(count) << 6
             waves["sgpr"][0, register] |= 1 << 31
@@ -209,6 +215,8 @@ class Launch:
         enabled = np.array(kernel.descriptor.workgroup_ids)
         registers = kernel.descriptor.user_sgpr_count + np.cumsum(enabled) - 1
         state["id_register"] = np.where(enabled, registers, -1)
+        if self._ids_in_trap_registers:
+            state["id_register"], state["id_shift"] = (_TTMP9, _TTMP7, _TTMP7), (0, 0, 16)
         state["waves"] = waves
         state["wave_bytes"] = wave_bytes = WAVE.itemsize + kernel.vgprs * VGPR_BYTES
         state["templates"] = address_of(self._templates)

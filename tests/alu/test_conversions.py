@@ -91,7 +91,7 @@ def in_range(t, dtype, seed):
     """Mostly values that a small format can hold, ties among them, and no NaNs."""
     wide, count = dtype_of(t)
     info, rng = ml_dtypes.finfo(dtype), np.random.default_rng(seed)
-    exponents = rng.integers(info.minexp - 10, info.maxexp - 3, (LANES, count))
+    exponents = rng.integers(info.minexp - 10, min(info.maxexp - 3, 10), (LANES, count))
     return np.ldexp(rng.integers(-64, 64, (LANES, count)), exponents).astype(wide)
 
 

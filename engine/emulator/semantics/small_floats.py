@@ -4,12 +4,10 @@ import math
 from collections.abc import Callable, Sequence
 from functools import partial
 
-import ml_dtypes
-import numpy as np
-
 from engine.emulator.codegen.flow import repeat
 from engine.emulator.codegen.maths import is_nan, join, maximum, minimum, split, where
 from engine.emulator.codegen.pointers import Pointer
+from engine.emulator.codegen.small_floats import BF6, FP4, FP6, Format, decode, eight_bit_format
 from engine.emulator.codegen.values import F16, F32, F64, I32, U16, U32, Value
 from engine.emulator.handlers.context import Context
 from engine.emulator.handlers.registry import define
@@ -28,72 +26,61 @@ from engine.emulator.semantics.float_tools import (
 from engine.emulator.semantics.integer_tools import insert
 from engine.emulator.state import VGPR_BYTES
 
-_OCP_FORMATS = {
-    "fp8": ml_dtypes.float8_e4m3fn,
-    "bf8": ml_dtypes.float8_e5m2,
-    "fp6": ml_dtypes.float6_e2m3fn,
-    "bf6": ml_dtypes.float6_e3m2fn,
-    "fp4": ml_dtypes.float4_e2m1fn,
-}
-_FNUZ_FORMATS = {"fp8": ml_dtypes.float8_e4m3fnuz, "bf8": ml_dtypes.float8_e5m2fnuz}
+_MX_FORMATS = {"fp6": FP6, "bf6": BF6, "fp4": FP4}
 
 
-class SmallFloat:
-    """A format, which depends on the target: fp8 and bf8 are FNUZ on gfx942 and OCP elsewhere."""
+def _format(name: str, context: Context) -> Format:
+    return _MX_FORMATS.get(name) or eight_bit_format(name, context.arch)
 
-    def __init__(self, name: str, context: Context) -> None:
-        self._dtype = (_FNUZ_FORMATS if context.arch == "gfx942" else _OCP_FORMATS)[name]
-        self._info = ml_dtypes.finfo(self._dtype)
-        self._mode = context.mode
-        self.bits = self._info.bits
 
-    def _code_of(self, number: float) -> int:
-        return int(np.array(number, np.float32).astype(self._dtype).view(np.uint8))
+def _special_codes(format: Format) -> tuple[int, int, int]:
+    """The codes of the largest number, of an overflow and of a NaN."""
+    ones = (1 << format.bits - 1) - 1
+    infinity = ones + 1 - (1 << format.mantissa_bits)
+    return {
+        "ieee": (infinity - 1, infinity, infinity | 1 << format.mantissa_bits - 1),
+        "all ones": (ones - 1, ones, ones),
+        "negative zero": (ones, ones + 1, ones + 1),
+        "none": (ones, ones, ones),
+    }[format.specials]
 
-    def decode(self, code: Value) -> Value:
-        """The f32 that the low bits of a dword stand for."""
-        values = np.arange(1 << self.bits, dtype=np.uint8).view(self._dtype).astype(np.float32)
-        table = Pointer.to_table(F32, values.tolist())
-        return table.gather(F32, code.field(0, self.bits).signed * 4)
 
-    def encode(self, a: Value, random: Value | None = None) -> Value:
-        """Round to nearest even or, given random bits, stochastically."""
-        a = a.to(F64)
-        mantissa_bits, least_exponent = self._info.nmant, self._info.minexp
-        magnitude = minimum(abs(a), 2 * float(self._info.max))
-        exponent = maximum(exponent_field(magnitude) - bias(F64), least_exponent)
-        steps = magnitude * power_of_two(mantissa_bits - exponent, F64)
-        if random is None:
-            steps = nearest_integer(steps)
-        else:
-            used_bits = F32.mantissa_bits - mantissa_bits
-            steps = floor(steps + (random >> 32 - used_bits).to(F64) / 2**used_bits)
-        code = ((exponent - least_exponent << mantissa_bits) + steps.to(I32)).bits
-        # Formats without an infinity overflow to NaN, and those without a NaN saturate.
-        largest = self._code_of(float(self._info.max))
-        saturates = self._mode.fp16_overflow_clamps & is_finite(a)
-        code = where(code > largest, where(saturates, U32(largest), self._code_of(math.inf)), code)
-        if self.bits == 8:
-            code = where(is_nan(a), self._code_of(math.nan), code)
-        is_negative = a.signed < 0
-        if self._code_of(-0.0) == 0:
-            is_negative &= code != 0
-        return code | is_negative.to(U32) << self.bits - 1
+def _encode(context: Context, a: Value, format: Format, random: Value | None = None) -> Value:
+    """Round to nearest even or, given random bits, stochastically."""
+    a = a.to(F64)
+    least_exponent = 1 - format.bias
+    magnitude = minimum(abs(a), 2.0**20)  # past the range of every format
+    exponent = maximum(exponent_field(magnitude) - bias(F64), least_exponent)
+    steps = magnitude * power_of_two(format.mantissa_bits - exponent, F64)
+    if random is None:
+        steps = nearest_integer(steps)
+    else:
+        used_bits = F32.mantissa_bits - format.mantissa_bits
+        steps = floor(steps + (random >> 32 - used_bits).to(F64) / 2**used_bits)
+    code = ((exponent - least_exponent << format.mantissa_bits) + steps.to(I32)).bits
+    largest, overflow, nan = _special_codes(format)
+    saturates = context.mode.fp16_overflow_clamps & is_finite(a)
+    code = where(code > largest, where(saturates, U32(largest), overflow), code)
+    code = where(is_nan(a), nan, code)
+    is_negative = a.signed < 0
+    if format.specials == "negative zero":
+        is_negative &= code != 0
+    return code | is_negative.to(U32) << format.bits - 1
 
 
 def _define_unscaled(name: str) -> None:
     def widen(a: Value, context: Context) -> Value:
-        return SmallFloat(name, context).decode(a)
+        return decode(a, _format(name, context))
 
     def widen_pair(a: Value, context: Context) -> Value:
         return join(widen(a, context), widen(a >> 8, context))
 
     def narrow_pair(a: Value, b: Value, context: Context) -> Value:
-        format = SmallFloat(name, context)
-        return (format.encode(a) | format.encode(b) << 8).to(U16)
+        format = _format(name, context)
+        return (_encode(context, a, format) | _encode(context, b, format) << 8).to(U16)
 
     def narrow_stochastically(a: Value, random: Value, old: Value, context: Context) -> Value:
-        code = SmallFloat(name, context).encode(a, random)
+        code = _encode(context, a, _format(name, context), random)
         return insert(old, code, 8, context.field("op_sel") >> 2)
 
     vector(f"v_cvt_f32_{name}", U32, widen, rounds=False)
@@ -152,11 +139,11 @@ def _scale(context: Context, role: str) -> Value:
 
 
 def _widen_scaled(name: str, target: str, count: int, context: Context) -> None:
-    format = SmallFloat(name, context)
+    format = _format(name, context)
     scale = _scale(context, "src1")
 
     def widen(code: Value) -> Value:
-        single = (format.decode(code).to(F64) * scale).to(F32)
+        single = (decode(code, format).to(F64) * scale).to(F32)
         converted = {"f32": lambda x: x, "f16": lambda x: x.to(F16), "bf16": to_bfloat}[target]
         return converted(single).bits.to(U32)
 
@@ -177,7 +164,7 @@ def _source_elements(context: Context, n: int, source: str) -> list[Value]:
 
 
 def _narrow_scaled(name: str, source: str, count: int, context: Context) -> None:
-    format = SmallFloat(name, context)
+    format = _format(name, context)
     has_three_sources = context.has("src2")
     scale = _scale(context, "src2" if has_three_sources else "src1")
     columns = [_source_elements(context, 0, source)]
@@ -192,7 +179,7 @@ def _narrow_scaled(name: str, source: str, count: int, context: Context) -> None
         columns = [[element for pair in pairs for element in pair]]
 
     def narrow(bits: Value, random: Value | None = None) -> Value:
-        return format.encode(bits.view(F32).to(F64) / scale, random)
+        return _encode(context, bits.view(F32).to(F64) / scale, format, random)
 
     _write_fields(context, _map_in_loop(context, narrow, *columns), format.bits)
 
@@ -216,7 +203,7 @@ def _define_scaled(name: str) -> None:
             define(f"v_cvt_scalef32_{suffix}", write)
 
 
-for _name in _FNUZ_FORMATS:
+for _name in ("fp8", "bf8"):
     _define_unscaled(_name)
-for _name in _OCP_FORMATS:
+for _name in ("fp8", "bf8", *_MX_FORMATS):
     _define_scaled(_name)
