@@ -3,8 +3,7 @@
 import dataclasses
 import importlib
 import inspect
-import runpy
-import traceback
+import os
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -12,10 +11,9 @@ from typing import Any
 
 from experiments.definition import Benchmark
 from experiments.errors import BenchmarkError, suggestion
+from experiments.user_file import SOURCE_SUFFIXES, named_files, run_file
 
 _ROOT = Path(__file__).parent
-_HEADER_SUFFIXES = (".h", ".hpp", ".inc")
-_SOURCE_SUFFIXES = (".py", ".hip", ".s", *_HEADER_SUFFIXES)
 
 
 def benchmark_names() -> list[str]:
@@ -37,7 +35,10 @@ def find_benchmark(name_or_path: str | Path) -> Benchmark:
     path = Path(name).expanduser().resolve()
     if not path.is_file():
         raise BenchmarkError(f"the benchmark file {path} does not exist")
-    return _load_file(path, path.read_bytes())
+    files = named_files(path, path.with_suffix(".hip"))
+    return _load_file(
+        path, frozenset((file, file.stat().st_mtime_ns, file.stat().st_size) for file in files)
+    )
 
 
 @cache
@@ -47,40 +48,26 @@ def _load_shipped(name: str) -> Benchmark:
     module = importlib.import_module(f"experiments.{name}.benchmark")
     folder = _ROOT / name
     files = [*folder.rglob("*"), *_ROOT.glob("shared/*"), *_ROOT.glob("*.py")]
-    sources = [path for path in files if path.suffix in _SOURCE_SUFFIXES]
-    return _complete(vars(module), name, folder / "benchmark.py", sources)
+    sources = sorted(path for path in files if path.suffix in SOURCE_SUFFIXES)
+    benchmark = _complete(vars(module), name, folder / "benchmark.py")
+    return dataclasses.replace(benchmark, sources=tuple(sources))
 
 
 @cache
-def _load_file(path: Path, content: bytes) -> Benchmark:
-    """`content` is part of the cache's key, so that an edited file is run again."""
-    try:
-        namespace = runpy.run_path(str(path))
-    except (Exception, SystemExit) as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [frame.lineno for frame in frames if frame.filename == str(path)]
-        place = f"{path}:{lines[-1]}" if lines else str(path)
-        raise BenchmarkError(f"{place}: {type(error).__name__}: {error}") from error
-    headers = [file for file in path.parent.iterdir() if file.suffix in _HEADER_SUFFIXES]
-    return _complete(namespace, path.stem, path, [path, *headers])
+def _load_file(path: Path, versions: frozenset[tuple[Path, int, int]]) -> Benchmark:
+    """`versions` is part of the cache's key, so that edited files are run again."""
+    benchmark = _complete(run_file(path), path.stem, path)
+    sources = named_files(path, path.parent / str(benchmark.kernels))
+    return dataclasses.replace(benchmark, sources=tuple(sorted(sources)))
 
 
-def _complete(
-    namespace: Mapping[str, Any], name: str, file: Path, sources: list[Path]
-) -> Benchmark:
+def _complete(namespace: Mapping[str, Any], name: str, file: Path) -> Benchmark:
     """The benchmark that a file defines, with what follows from the file's place filled in."""
     benchmark = namespace.get("BENCHMARK")
     if not isinstance(benchmark, Benchmark):
         raise BenchmarkError(f"{file} must assign an experiments.Benchmark to BENCHMARK")
-    kernels = (file.parent / (benchmark.kernels or f"{name}.hip")).resolve()
-    if kernels.is_file():
-        sources = [*sources, kernels]
-    elif benchmark.kernels:
+    kernels = Path(os.path.normpath(file.parent / (benchmark.kernels or f"{name}.hip")))
+    if benchmark.kernels and not kernels.is_file():
         raise BenchmarkError(f"{file} names the kernel file {kernels}, which does not exist")
-    return dataclasses.replace(
-        benchmark,
-        name=name,
-        description=inspect.cleandoc(namespace["__doc__"] or "").partition("\n")[0],
-        kernels=kernels,
-        sources=tuple(sorted(set(sources))),
-    )
+    description = inspect.cleandoc(namespace["__doc__"] or "").partition("\n")[0]
+    return dataclasses.replace(benchmark, name=name, description=description, kernels=kernels)

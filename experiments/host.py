@@ -21,7 +21,12 @@ Step = Callable[[], object]
 WARMUP_PASSES = 5
 ALL_PASSES = WARMUP_PASSES + 1
 _SEED = 42
-_C_TYPES: dict[type, type] = {int: np.int32, float: np.float32}
+_SCALAR_TYPES: dict[tuple[type, int], type] = {
+    (int, 4): np.int32,
+    (int, 8): np.int64,
+    (float, 4): np.float32,
+    (float, 8): np.float64,
+}
 
 
 def blocks(items: int, per_block: int) -> int:
@@ -77,10 +82,14 @@ class Host:
     def kernel(self, name: str, grid: Shape, block: Shape, *args: Any, lds_bytes: int = 0) -> Step:
         """A launch that is queued each time it is called. The grid counts blocks.
 
-        A Python int is passed as C's `int` and a float as `float`. Other types take numpy scalars.
+        Give a Python int where the kernel takes an integer, and a float for a float or double.
         """
-        typed = [_C_TYPES[type(arg)](arg) if type(arg) in _C_TYPES else arg for arg in args]
-        return partial(self.module[name].launch, grid, block, typed, lds_bytes)
+        kernel, values = self.module[name], list(args)
+        declared = [argument for argument in kernel.info.arguments or () if not argument.hidden]
+        for position, (value, argument) in enumerate(zip(args, declared, strict=False)):
+            if scalar_type := _SCALAR_TYPES.get((type(value), argument.size)):
+                values[position] = scalar_type(value)
+        return partial(kernel.launch, grid, block, values, lds_bytes)
 
     def time(self, *steps: Step) -> float:
         """Queue the steps between two events and return the milliseconds between those."""

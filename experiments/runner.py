@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
@@ -41,7 +42,7 @@ def run_point(
     time_ms = benchmark.run(host, point)
     if fidelity == "functional":
         return Outcome(None, fidelity, host.verified, device.instructions, dict(device.counters))
-    if not isinstance(time_ms, Real):
+    if not isinstance(time_ms, Real) or not 0 <= float(time_ms) < math.inf:
         raise BenchmarkError(f"{benchmark.name}: run() must return milliseconds, not {time_ms!r}")
     used = "full" if host.can_verify else "sampled"
     return Outcome(float(time_ms), used, host.verified, device.instructions, dict(device.counters))

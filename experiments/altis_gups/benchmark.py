@@ -11,7 +11,7 @@ def run(host: Host, p: Point) -> float:
     start = host.generate(p.table_size, np.uint64, lambda: np.arange(p.table_size, dtype=np.uint64))
     table = host.zeros(p.table_size, np.uint64)
     shape = cover(p.num_threads, p.block_size)
-    update = host.kernel("update", *shape, table, np.uint64(p.table_size), p.num_updates)
+    update = host.kernel("update", *shape, table, p.table_size, p.num_updates)
 
     def one_pass() -> float:
         host.upload(start, into=table)

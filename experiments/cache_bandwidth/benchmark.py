@@ -36,8 +36,7 @@ def run(host: Host, p: Point) -> float:
     shape = (windows, elements, 4)
     data = host.upload(host.generate(shape, np.float32, lambda: np.full(shape, VALUE)))
     sums = host.zeros((block_count, threads))
-    arguments = data, sums, np.uint64(elements), windows, passes
-    read = host.kernel("read_window", block_count, threads, *arguments)
+    read = host.kernel("read_window", block_count, threads, data, sums, elements, windows, passes)
     best_of_three = min(host.measure(lambda: host.time(read), warmups) for warmups in (2, 0, 0))
     host.expect("sums", sums, lambda: np.tile(reference(elements, threads, passes), block_count))
     return best_of_three

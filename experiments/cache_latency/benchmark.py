@@ -25,8 +25,8 @@ def run(host: Host, p: Point) -> float:
     end = host.upload(np.array([~order[0]]))
 
     def chase(steps: int) -> float:
-        name, counter = ("chase32", np.uint32) if is_dense(p) else ("chase64", np.uint64)
-        return host.time(host.kernel(name, 1, 1, chain, order[0], counter(steps), end))
+        name = "chase32" if is_dense(p) else "chase64"
+        return host.time(host.kernel(name, 1, 1, chain, order[0], steps, end))
 
     if p.warmup_accesses:
         chase(p.warmup_accesses)
