@@ -157,7 +157,8 @@ def _run_compiler(command: list[str], text: str) -> tuple[bytes, list[str]]:
         _run([*command, *list_includes, "-Xclang", str(listing), str(source), "-o", str(output)])
         if not output.exists():
             raise CompileError("the compiler wrote no code; check the options")
-        return output.read_bytes(), listing.read_text(encoding="utf-8").splitlines()
+        unescaped = re.sub(r"\\(.)", r"\1", listing.read_text(encoding="utf-8"))
+        return output.read_bytes(), unescaped.splitlines()
 
 
 def _run(command: list[str], folder: str | None = None) -> None:

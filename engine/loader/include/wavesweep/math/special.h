@@ -116,6 +116,7 @@ template <class T>
 __WS_DEVICE T lgamma(T argument) {
   const double x = argument;
   if (x <= 0 && trunc(x) == x) return infinity<T>;
+  if (abs(x) < negligible<double>) return -log(abs(x));
   return x > 1e300 ? x * (log(x) - 1) : log_gamma(x).hi;
 }
 
