@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 from engine.errors import KernelFault, SimulationError
 from experiments.errors import InvalidPoint, WrongResult
 from experiments.gemm import commands, select_command
-from experiments.gemm.arguments import add_device_options, add_options
+from experiments.gemm.arguments import add_device_options, add_options, add_run_options
 from experiments.gemm.errors import Unsupported
 from experiments.gemm.problem import Problem
 from experiments.gemm.run import Protocol
@@ -73,11 +73,13 @@ def _add_commands(subparsers: Any) -> None:
     generate = add("generate", commands.generate_files, "save a kernel's source, code and solution")
     generate.add_argument("--asm", type=Path, metavar="FILE", help="where the assembly goes")
     generate.add_argument("--co", type=Path, metavar="FILE", help="where the code object goes")
-    loaders = [
-        add("validate", commands.validate, "run a kernel once and check its result"),
-        add("benchmark", commands.benchmark, "time a kernel"),
-        add("info", commands.info, "describe the GPU and its matrix instructions"),
-    ]
+    generate.add_argument("--yaml", type=Path, metavar="FILE", help="a copy of the solution")
+    validate = add("validate", commands.validate, "run a kernel once and check its result")
+    add_run_options(validate, timed=False)
+    benchmark = add("benchmark", commands.benchmark, "time a kernel")
+    add_run_options(benchmark)
+    info = add("info", commands.info, "describe the GPU and its matrix instructions")
+    loaders = [validate, benchmark, info]
     for parser in loaders:
         parser.add_argument("--load", type=Path, metavar="FILE", help="a file that generate saved")
     select_command.add_arguments(add("select", select_command.run, "pick a kernel from a library"))

@@ -49,16 +49,20 @@ def add_options(parser: argparse.ArgumentParser, *option_sets: type[Options]) ->
 
 
 def add_device_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("device and results")
+    group = parser.add_argument_group("device")
     group.add_argument("--arch", help="gfx942 (mi300x, the default) or gfx950 (mi355x)")
     group.add_argument("--gpu", help="a GPU by name or YAML file")
-    group.add_argument(
-        "--fidelity",
-        choices=("auto", "sampled", "full"),
-        default="auto",
-        help="of a timing; auto and sampled extrapolate costly work (default: auto)",
-    )
-    group.add_argument("--yaml", type=Path, metavar="FILE", help="save the results")
+
+
+def add_run_options(parser: argparse.ArgumentParser, timed: bool = True) -> None:
+    parser.add_argument("--yaml", type=Path, metavar="FILE", help="save the results")
+    if timed:
+        parser.add_argument(
+            "--fidelity",
+            choices=("auto", "sampled", "full"),
+            default="auto",
+            help="auto and sampled extrapolate costly work (default: auto)",
+        )
 
 
 def given_options(

@@ -27,7 +27,7 @@ def generate_files(arguments: argparse.Namespace) -> None:
         _check_rules(solution, Problem.pick(options), arguments)
     kernel = generate(solution)
     _print_kernel(kernel)
-    for path in files.save_kernel(kernel, arguments.asm, arguments.co):
+    for path in files.save_kernel(kernel, arguments.asm, arguments.co, arguments.yaml):
         show("saved", path)
 
 

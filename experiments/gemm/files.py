@@ -37,10 +37,10 @@ def read_options(path: Path) -> dict[str, Any]:
 
 
 def save_kernel(
-    kernel: GemmKernel, assembly_path: Path | None, code_path: Path | None
+    kernel: GemmKernel, assembly_path: Path | None, code_path: Path | None, yaml_path: Path | None
 ) -> list[Path]:
     """Write source, assembly, code object and solution. Paths not given follow from the others."""
-    named = [path for path in (code_path, assembly_path) if path]
+    named = [path for path in (code_path, assembly_path, yaml_path) if path]
     first = named[0] if named else Path(f"{kernel.name}.co")
     solution = kernel.solution
     description = f"# {kernel.name}\n{to_yaml(solution.to_options())}".encode()
@@ -49,12 +49,13 @@ def save_kernel(
         (assembly_path or first.with_suffix(".s"), assembly(solution).encode()),
         (code_path or first.with_suffix(".co"), kernel.code_object),
     ]
-    descriptions = dict.fromkeys(path.with_suffix(".yaml") for path, _ in contents)
-    contents += [(path, description) for path in descriptions if not _describes(path, solution)]
+    # Loading looks for the solution beside the file that it is given.
+    places = dict.fromkeys([*(path.with_suffix(".yaml") for path, _ in contents), yaml_path])
+    contents += [(path, description) for path in places if path and not _describes(path, solution)]
     paths = [path for path, _ in contents]
     for path in paths:
         if paths.count(path) > 1:
-            raise InvalidPoint(f"--asm and --co would put two files at {path}")
+            raise InvalidPoint(f"--asm, --co and --yaml would put two files at {path}")
         if path not in named and path.exists() and _MARK_OF_OURS not in path.read_bytes():
             raise InvalidPoint(f"{path} is in the way and was not generated; choose another name")
     for path, content in contents:

@@ -7,7 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from experiments.gemm import commands, files
-from experiments.gemm.arguments import add_device_options, add_options, chosen_gpu, given_options
+from experiments.gemm.arguments import (
+    add_device_options,
+    add_options,
+    add_run_options,
+    chosen_gpu,
+    given_options,
+)
 from experiments.gemm.commands import show
 from experiments.gemm.errors import Unsupported
 from experiments.gemm.problem import Problem
@@ -36,6 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--streamK", choices=STREAM_K_MODES, help="None bars StreamK; any other asks for it")
     add("--workgroupMappingDim", metavar="X", help="-1 bars a mapping; 0 or 1 asks for one")
     add_device_options(parser)
+    add_run_options(parser)
     add_options(parser, Problem, Protocol)
 
 

@@ -13,7 +13,9 @@ struct Place {
   u32 column;
 };
 
-INLINE Place computed_place(u32 quad) { return {4 * (quad * LaneGroups + lane_group()), lane_row()}; }
+INLINE Place computed_place(u32 quad) {
+  return {4 * (quad * LaneGroups + lane_group()), lane_row()};
+}
 
 // The way through LDS gives neighbouring lanes neighbouring addresses.
 INLINE Place stored_place(u32 quad) {

@@ -20,7 +20,9 @@ struct Gemm {
 
   INLINE Sums multiply(Corner corner, u32 first_step, u32 end_step) const {
     Sums sums = {};
-    MainLoop loop{{a, corner.batch, corner.m, wave_m()}, {b, corner.batch, corner.n, wave_n()}, sums};
+    MainLoop loop{{a, corner.batch, corner.m, wave_m()},
+                  {b, corner.batch, corner.n, wave_n()},
+                  sums};
     loop.run(first_step, end_step, k);
     return sums;
   }

@@ -47,8 +47,12 @@ struct Region {
     if constexpr (Bytes == 4) return __builtin_amdgcn_raw_buffer_load_b32(buffer, offset, 0, 0);
     if constexpr (Bytes == 8) return __builtin_amdgcn_raw_buffer_load_b64(buffer, offset, 0, 0);
     if constexpr (Bytes == 16) return __builtin_amdgcn_raw_buffer_load_b128(buffer, offset, 0, 0);
-    if constexpr (Bytes == 32)
-      return __builtin_shufflevector(load<16>(offset), load<16>(offset + 16), 0, 1, 2, 3, 4, 5, 6, 7);
+    if constexpr (Bytes == 32) {
+      Chunk<32> value;
+      value.lo = load<16>(offset);
+      value.hi = load<16>(offset + 16);
+      return value;
+    }
   }
 
   template <int Bytes> INLINE void store(u32 offset, Chunk<Bytes> value) const {
