@@ -72,7 +72,7 @@ class _Sweep:
         self._tracker = SweepTracker(settings, ledger, store)
         self._tuner = None
         if settings.tune:
-            from orchestrator.tuning.winners import Tuner  # its number formats load slowly
+            from orchestrator.tuning.winners import Tuner  # loads the GEMM generator
 
             self._tuner = Tuner(ledger)
         self._metadata = {

@@ -12,16 +12,23 @@ SHIPPED_FOLDER = Path(__file__).parent / "conf" / "sweep"
 SUFFIXES = (".yaml", ".yml")
 
 
+def _complaint(key: yaml.Node, problem: str) -> yaml.YAMLError:
+    return yaml.MarkedYAMLError(problem=f"'{key.value}' {problem}", problem_mark=key.start_mark)
+
+
 class _Loader(yaml.SafeLoader):
-    """Keeps YAML from reading `010` as 8 or `1:30` as 90, and from dropping a repeated key."""
+    """Keeps YAML from reading `010` as 8 or `1:30` as 90, or passing over a repeated or empty key."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
-        keys = [key.value for key, _ in node.value]
-        for position, (key, _) in enumerate(node.value):
-            if key.value in keys[:position]:
-                raise yaml.MarkedYAMLError(
-                    None, None, f"'{key.value}' is set twice", key.start_mark
-                )
+        seen = set()
+        for key, value in node.value:
+            if str(key.value) in seen:
+                raise _complaint(key, "is set twice")
+            seen.add(str(key.value))
+            if key.value in ("grid", "gpu") and isinstance(value, yaml.MappingNode):
+                for name, setting in value.value:
+                    if setting.value == "":
+                        raise _complaint(name, "has no value")
         return super().construct_mapping(node, deep)
 
     def construct_decimal(self, node: yaml.ScalarNode) -> int | str:
