@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from engine.emulator.codegen.flow import Variable, when
 from engine.emulator.codegen.maths import is_nan, join, maximum, minimum, split, where
 from engine.emulator.codegen.values import F16, F32, U16, U32, Type, Value
 from engine.emulator.handlers.mode import flush_denormals
@@ -17,6 +18,15 @@ class Atomic(NamedTuple):
 def _float_extreme(old: Value, data: Value, data_wins: Value, tied: Value) -> Value:
     """A NaN loses, and `tied` settles zeros of either sign."""
     return where(old == data, tied.view(old.type), where(data_wins | is_nan(old), data, old))
+
+
+def _add_flushing(old: Value, data: Value) -> Value:
+    """Behind a branch, flushing does not lengthen the chain of lanes that add to one address."""
+    total = Variable(old + data)
+    is_denormal = [(x.bits << 1) - 1 < (1 << 24) - 1 for x in (old, data, total.get())]
+    with when(is_denormal[0] | is_denormal[1] | is_denormal[2], rarely=True):
+        total.set(flush_denormals(flush_denormals(old) + flush_denormals(data)))
+    return total.get()
 
 
 def _by_halves(update: Callable[[Value, Value], Value], old: Value, data: Value) -> Value:
@@ -58,9 +68,7 @@ ATOMICS = {
     "wrap": Atomic("u", lambda old, a, b: where(old >= a, old - a, old + b), 2),
     "swap_flagged": Atomic("u", lambda old, data: _by_halves(_swap_if_flagged, old, data)),
     "fadd": Atomic("f", lambda old, data: old + data),
-    "fadd_flushing": Atomic(
-        "f", lambda old, data: flush_denormals(flush_denormals(old) + flush_denormals(data))
-    ),
+    "fadd_flushing": Atomic("f", _add_flushing),
     "fmin": Atomic("f", lambda a, b: _float_extreme(a, b, b < a, a.bits | b.bits)),
     "fmax": Atomic("f", lambda a, b: _float_extreme(a, b, b > a, a.bits & b.bits)),
     "pk_add_f16": Atomic("u", lambda old, data: _by_halves(_add_f16, old, data)),
