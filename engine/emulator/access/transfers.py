@@ -6,10 +6,19 @@ even where the wave as a whole is not.
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import reduce
 from typing import NamedTuple
 
 from engine.emulator.access.atomics import ATOMICS, updated
-from engine.emulator.codegen.flow import Variable, each_lane, first_match, repeat, shared, when
+from engine.emulator.codegen.flow import (
+    Case,
+    Variable,
+    each_lane,
+    first_match,
+    repeat,
+    shared,
+    when,
+)
 from engine.emulator.codegen.maths import (
     concatenate,
     deinterleave,
@@ -27,8 +36,8 @@ from engine.emulator.handlers.wave import Wave
 from engine.emulator.state import VGPR_BYTES, Access
 
 LANES = 64  # a wave of 32 is one whose upper lanes are never active
-_ROW = 16
-_FULL_ROW = (1 << _ROW) - 1
+ROW = 16
+_FULL_ROW = (1 << ROW) - 1
 _SIGN = 1 << 31
 
 
@@ -50,6 +59,11 @@ class Transfer(NamedTuple):
     @property
     def element(self) -> Type:
         return Type("u", 8 * min(self.size, 4))
+
+    @property
+    def regular_strides(self) -> list[int]:
+        """The distances from lane to lane at which a row can move as one vector."""
+        return {Access.LOAD: [self.size, 0], Access.STORE: [self.size]}.get(self.access, [])
 
 
 def staging(dwords: int) -> Pointer:
@@ -85,78 +99,93 @@ def move(
         wave["wrote_memory"] |= _update(transfer, base, offsets, mask, registers).to(U32)
 
 
-class _Row:
+def have_stride(rows: list[Pointer], stride: int) -> Value:
+    """Whether the offsets within each row rise by `stride`, modulo 2 ** 32."""
+    steps = U32.vector(lane * stride for lane in range(ROW))
+    errors = (row.load(U32, ROW) - steps ^ row.load(U32, volatile=True) for row in rows)
+    return to_mask(reduce(Value.__or__, errors) != 0) == 0
+
+
+def move_regular_row(transfer: Transfer, first: Pointer, stride: int, registers: Pointer) -> None:
+    element, dwords = transfer.element, transfer.dwords
+    if transfer.access == Access.STORE:
+        first.store(interleave(_read_row(registers, dwords)).to(element))
+    elif stride:
+        _write_row(registers, deinterleave(first.load(element, ROW * dwords), dwords))
+    else:
+        _write_row(registers, [(first + 4 * n).load(element) for n in range(dwords)])
+
+
+def _read_row(registers: Pointer, dwords: int) -> list[Value]:
+    return [(registers + n * VGPR_BYTES).load(U32, ROW) for n in range(dwords)]
+
+
+def _write_row(registers: Pointer, dwords: list[Value]) -> None:
+    for n, dword in enumerate(dwords):
+        (registers + n * VGPR_BYTES).store(dword.to(U32).splat(ROW))
+
+
+class _Row(NamedTuple):
     """Sixteen lanes of a transfer."""
 
-    def __init__(self, transfer: Transfer, offsets: Pointer, mask: Value, registers: Pointer):
-        self.transfer = transfer
-        self.offsets = offsets
-        self.mask = mask
-        self.registers = [registers + n * VGPR_BYTES for n in range(transfer.dwords)]
+    transfer: Transfer
+    base: Pointer
+    offsets: Pointer
+    mask: Value
+    registers: Pointer
 
     def offset(self, lane: Value | int) -> Value:
         return (self.offsets + lane * 4).load(U32)
 
-    def has_stride(self, stride: int) -> Value:
-        """Whether the offsets rise by `stride` from lane to lane, without wrapping round."""
-        first = self.offset(0)
-        expected = first + U32.vector(range(_ROW)) * stride
-        matches = to_mask(self.offsets.load(U32, _ROW) == expected) == _FULL_ROW
-        return matches & (first <= 0xFFFF_FFFF - _ROW * stride) if stride else matches
-
-    def read(self) -> Value:
-        """The data in the order that it has in memory."""
-        dwords = [register.load(U32, _ROW) for register in self.registers]
-        return interleave(dwords).to(self.transfer.element)
-
-    def write(self, dwords: list[Value]) -> None:
-        for register, dword in zip(self.registers, dwords, strict=True):
-            register.store(dword.to(U32).splat(_ROW))
-
 
 @contextmanager
-def _each_row(
-    transfer: Transfer, offsets: Pointer, mask: Value, registers: Pointer
-) -> Iterator[_Row]:
-    with repeat(LANES // _ROW) as number:
-        start = number * (4 * _ROW)
-        row_mask = (mask >> number * _ROW).to(U16)
-        with when(row_mask != 0):
-            yield _Row(transfer, offsets + start, row_mask, registers + start)
+def _irregular_rows(
+    transfer: Transfer, base: Pointer, offsets: Pointer, mask: Value, registers: Pointer
+) -> Iterator[tuple[_Row, Case]]:
+    """Moves the regular rows, and leaves the others to the caller."""
+    with repeat(LANES // ROW) as number:
+        start = number * (4 * ROW)
+        row_mask = (mask >> number * ROW).to(U16)
+        row = _Row(transfer, base, offsets + start, row_mask, registers + start)
+        with when(row_mask != 0), first_match() as case:
+            first = row.offset(0)
+            with when((row_mask == _FULL_ROW) & (first <= 0xFFFF_FFFF - ROW * transfer.size)):
+                for stride in transfer.regular_strides:
+                    with (
+                        when(row.offset(1) - first == stride),
+                        case(have_stride([row.offsets], stride)),
+                    ):
+                        move_regular_row(transfer, base + first, stride, row.registers)
+            yield row, case
 
 
 @shared
 def _load(
     transfer: Transfer, base: Pointer, offsets: Pointer, mask: Value, registers: Pointer
 ) -> None:
-    element, dwords = transfer.element, transfer.dwords
-    with _each_row(transfer, offsets, mask, registers) as row, first_match() as case:
+    with _irregular_rows(transfer, base, offsets, mask, registers) as (row, case):
         with case(row.mask != _FULL_ROW):
-            _load_partial_row(row, base)
-        first = base + row.offset(0)
-        with case(row.has_stride(transfer.size)):
-            row.write(deinterleave(first.load(element, _ROW * dwords), dwords))
-        with case(row.has_stride(0)):
-            row.write([(first + 4 * n).load(element) for n in range(dwords)])
-        row.write(_gather(transfer, base, row.offsets))
+            _load_partial_row(row)
+        _write_row(row.registers, _gather(transfer, base, row.offsets))
 
 
-def _load_partial_row(row: _Row, base: Pointer) -> None:
+def _load_partial_row(row: _Row) -> None:
     """Inactive lanes read where the first active one does."""
-    active = to_conditions(row.mask, _ROW)
+    active = to_conditions(row.mask, ROW)
     safe = row.offset(trailing_zeros(row.mask))
-    offsets = Pointer.on_stack(4 * _ROW)
-    offsets.store(where(active, row.offsets.load(U32, _ROW), safe))
-    loaded = zip(_gather(row.transfer, base, offsets), row.registers, strict=True)
-    row.write([where(active, new.to(U32), old.load(U32, _ROW)) for new, old in loaded])
+    offsets = Pointer.on_stack(4 * ROW)
+    offsets.store(where(active, row.offsets.load(U32, ROW), safe))
+    loaded = _gather(row.transfer, row.base, offsets)
+    pairs = zip(loaded, _read_row(row.registers, len(loaded)), strict=True)
+    _write_row(row.registers, [where(active, new.to(U32), old) for new, old in pairs])
 
 
 def _gather(transfer: Transfer, base: Pointer, offsets: Pointer) -> list[Value]:
     if transfer.size in (4, 8):
-        signed_offsets = (offsets.load(U32, _ROW) ^ _SIGN).signed
+        signed_offsets = (offsets.load(U32, ROW) ^ _SIGN).signed
         loaded = (base + _SIGN).gather(Type("u", 8 * transfer.size), signed_offsets)
         return [loaded] if transfer.size == 4 else split(loaded)
-    addresses = [base + (offsets + 4 * lane).load(U32, volatile=True) for lane in range(_ROW)]
+    addresses = [base + (offsets + 4 * lane).load(U32, volatile=True) for lane in range(ROW)]
     lanes = [address.load(transfer.element, transfer.dwords) for address in addresses]
     return deinterleave(concatenate(lanes), transfer.dwords)
 
@@ -166,24 +195,22 @@ def _store(
     transfer: Transfer, base: Pointer, offsets: Pointer, mask: Value, registers: Pointer
 ) -> None:
     dwords = transfer.dwords
-    with _each_row(transfer, offsets, mask, registers) as row, first_match() as case:
+    with _irregular_rows(transfer, base, offsets, mask, registers) as (row, case):
         with case(row.mask != _FULL_ROW), each_lane(row.mask) as lane:
-            _store_lane(row, base, lane)
-        with case(row.has_stride(transfer.size)):
-            (base + row.offset(0)).store(row.read())
-        data = row.read()
-        for number in range(_ROW):
+            _store_lane(row, lane)
+        data = interleave(_read_row(row.registers, dwords))
+        for number in range(ROW):
             if dwords == 1:
-                _store_lane(row, base, number)
+                _store_lane(row, number)
             else:
                 own = data.shuffle(range(number * dwords, (number + 1) * dwords))
                 (base + row.offset(number)).store(own)
 
 
-def _store_lane(row: _Row, base: Pointer, lane: Value | int) -> None:
-    address = base + row.offset(lane)
-    for n, register in enumerate(row.registers):
-        (address + 4 * n).store((register + lane * 4).load(row.transfer.element))
+def _store_lane(row: _Row, lane: Value | int) -> None:
+    address, first = row.base + row.offset(lane), row.registers + lane * 4
+    for n in range(row.transfer.dwords):
+        (address + 4 * n).store((first + n * VGPR_BYTES).load(row.transfer.element))
 
 
 @shared

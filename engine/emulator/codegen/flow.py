@@ -3,13 +3,15 @@
 import functools
 import inspect
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from engine.emulator.codegen.function import Routine, current
 from engine.emulator.codegen.maths import trailing_zeros
 from engine.emulator.codegen.pointers import Pointer
 from engine.emulator.codegen.values import U32, U64, Value, emit
+
+Case = Callable[[Value], AbstractContextManager[None]]
 
 RARELY = '!0 = !{!"branch_weights", i32 1, i32 1000}'
 
@@ -48,7 +50,7 @@ def when(condition: Value, rarely: bool = False) -> Iterator[None]:
 
 
 @contextmanager
-def first_match() -> Iterator[Callable[[Value], Any]]:
+def first_match() -> Iterator[Case]:
     """An if/elif chain of `with case(condition):` blocks. What follows them is the else."""
     function = current()
     end = function.fresh_name()

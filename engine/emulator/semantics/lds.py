@@ -2,8 +2,10 @@
 
 from functools import partial
 
+from engine.emulator.access.regular import may_be_regular, try_lds
 from engine.emulator.access.spaces import access_lds
 from engine.emulator.access.transfers import Transfer, staged
+from engine.emulator.codegen.flow import first_match, when
 from engine.emulator.codegen.function import Unsupported
 from engine.emulator.codegen.maths import count_ones, lane_ids
 from engine.emulator.codegen.pointers import Pointer
@@ -45,22 +47,24 @@ _ATOMICS = {
 
 
 def _access(
-    context: Context,
-    transfer: Transfer,
-    offset: Value,
-    addresses: Pointer,
-    registers: Pointer,
-    mask: Value | None = None,
+    context: Context, transfer: Transfer, addresses: Pointer, parts: list[tuple[Value, Pointer]]
 ) -> None:
+    """Each part is an offset from the addresses, and its registers."""
     if context.field("gds"):
         raise Unsupported("this GPU has no global data share")
-    mask = context.exec_mask if mask is None else mask
-    access_lds(transfer, context.wave, context.index, offset, addresses, mask, registers)
+    wave, mask = context.wave, context.exec_mask
+    with first_match() as case:
+        with when(may_be_regular(wave, mask)):
+            try_lds(case, transfer, wave, addresses, parts)
+        if len(parts) > 1:  # the first part of a read may overwrite the addresses
+            addresses = staged(addresses.load(U32, context.lanes))
+        for offset, registers in parts:
+            access_lds(transfer, wave, context.index, offset, addresses, mask, registers)
 
 
 def at_address(context: Context, transfer: Transfer, registers: Pointer) -> None:
-    offset = context.input("offset", U32)
-    _access(context, transfer, offset, context.registers("addr", 1), registers)
+    parts = [(context.input("offset", U32), registers)]
+    _access(context, transfer, context.registers("addr", 1), parts)
 
 
 def _m0_offset(context: Context) -> Value:
@@ -68,14 +72,17 @@ def _m0_offset(context: Context) -> Value:
 
 
 def _at_lane(context: Context, transfer: Transfer, registers: Pointer) -> None:
-    _access(context, transfer, _m0_offset(context), staged(lane_ids(context.lanes) * 4), registers)
+    _access(
+        context, transfer, staged(lane_ids(context.lanes) * 4), [(_m0_offset(context), registers)]
+    )
 
 
 def _access_twice(context: Context, transfer: Transfer, unit: int, places: list[Pointer]) -> None:
     begin_access(context)
-    addresses = staged(context.read("addr"))  # the first half of a read may overwrite them
-    for name, registers in zip(("offset0", "offset1"), places, strict=True):
-        _access(context, transfer, context.input(name, U32) * unit, addresses, registers)
+    offsets = [context.input(name, U32) * unit for name in ("offset0", "offset1")]
+    _access(
+        context, transfer, context.registers("addr", 1), list(zip(offsets, places, strict=True))
+    )
 
 
 def _read_two(size: int, unit: int, context: Context) -> None:
@@ -106,7 +113,7 @@ def _exchange_flagged_dwords(context: Context) -> None:
     begin_access(context)
     addresses = staged(context.read("addr") + context.input("offset", U32) & ~7)
     registers = staged(*context.read_dwords("data"))
-    _access(context, Transfer(Access.ATOMIC, 8, "swap_flagged"), U32(0), addresses, registers)
+    _access(context, Transfer(Access.ATOMIC, 8, "swap_flagged"), addresses, [(U32(0), registers)])
     context.write_dwords("dst", context.load_registers(registers, 2))
 
 
@@ -115,7 +122,8 @@ def _count_active_lanes(operation: str, context: Context) -> None:
     begin_access(context)
     count = staged(count_ones(context.exec_mask).to(U32))
     transfer, first_lane = Transfer(Access.ATOMIC, 4, operation), U64(1)
-    _access(context, transfer, _m0_offset(context), staged(U32(0)), count, first_lane)
+    offset, zeros = _m0_offset(context), staged(U32(0))
+    access_lds(transfer, context.wave, context.index, offset, zeros, first_lane, count)
     context.write("dst", count.load(U32))
 
 

@@ -3,8 +3,10 @@
 from functools import partial
 
 from engine.emulator.access.buffers import access_buffer
+from engine.emulator.access.regular import may_be_regular, try_global, try_near
 from engine.emulator.access.spaces import access_flat, access_global, access_near, access_scratch
 from engine.emulator.access.transfers import Transfer, staged
+from engine.emulator.codegen.flow import first_match, when
 from engine.emulator.codegen.pointers import Pointer
 from engine.emulator.codegen.values import U32, U64, Value
 from engine.emulator.handlers.context import Context
@@ -68,13 +70,16 @@ def _flat(context: Context, transfer: Transfer, registers: Pointer) -> None:
 
 
 def _global(context: Context, transfer: Transfer, registers: Pointer) -> None:
-    address, mask = context.input("offset", U64), context.exec_mask
+    wave, address, mask = context.wave, context.input("offset", U64), context.exec_mask
     if context.has("base"):
-        access, lanes = access_near, context.registers("addr", 1)
+        attempt, access, lanes = try_near, access_near, context.registers("addr", 1)
         address += context.read_address("base")
     else:
-        access, lanes = access_global, context.registers("addr", 2)
-    stop_on(context, access(transfer, context.wave, context.index, address, lanes, mask, registers))
+        attempt, access, lanes = try_global, access_global, context.registers("addr", 2)
+    with first_match() as case:
+        with when(may_be_regular(wave, mask)):
+            attempt(case, transfer, wave, address, lanes, registers)
+        stop_on(context, access(transfer, wave, context.index, address, lanes, mask, registers))
 
 
 def _scratch(context: Context, transfer: Transfer, registers: Pointer) -> None:
