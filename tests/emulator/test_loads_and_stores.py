@@ -245,3 +245,33 @@ def test_the_observer_is_not_called_without_active_lanes():
         wave.activate(LANES < 0)
         wave.run()
         assert wave.observed == []
+
+
+@pytest.mark.parametrize("make_wave", GLOBAL_ACCESSES)
+@pytest.mark.parametrize("row", range(4))
+@pytest.mark.parametrize("stride", [0, 8])
+def test_regular_rows_are_checked_to_the_byte(make_wave, row, stride):
+    last = MEMORY_BYTES - 15 * stride - 8
+    for first, allowed in {-1: False, 0: True, last: True, last + 1: False}.items():
+        wave = make_wave()
+        wave.set_pair(2, MEMORY + np.where(row == LANES // 16, first, 512) + LANES % 16 * stride)
+        assert wave.resume() == (Stop.END if allowed else Stop.MEMORY_FAULT)
+
+
+@pytest.mark.parametrize(("size", "kept"), [(512, 512), (511, 504), (0, 0)])
+def test_regular_rows_stay_within_lds(size, kept):
+    wave = LDS_COPY()
+    wave.set(lds_bytes=size)
+    wave.v[0] = LANES * 8
+    expected = wave.lds.copy()
+    expected[:kept] = wave.lane_bytes(10, 2).ravel()[:kept]
+    wave.run()
+    np.testing.assert_array_equal(wave.lds, expected)
+    assert not wave.lane_bytes(8, 2).ravel()[kept:].any()
+
+
+def test_offsets_that_wrap_round_are_not_contiguous():
+    wave = SCALAR_BASE()
+    wave.set_scalar_pair(0, MEMORY - 2**32 + 256)
+    wave.v[0] = (LANES * 4 - 240 + 16) % 2**32
+    assert (wave.resume(), wave.state["fault_lane"]) == (Stop.MEMORY_FAULT, 56)

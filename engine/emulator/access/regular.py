@@ -47,17 +47,14 @@ def try_near(
 
 
 def try_global(
-    case: Case,
-    transfer: Transfer,
-    wave: Wave,
-    displacement: Value,
-    pair: Pointer,
-    registers: Pointer,
+    case: Case, transfer: Transfer, wave: Wave, address: Value, offsets: Pointer, registers: Pointer
 ) -> None:
-    high = (pair + VGPR_BYTES).load(U32)
-    rows = [(pair + VGPR_BYTES + 4 * lane).load(U32, ROW) ^ high for lane in range(0, LANES, ROW)]
-    with when(to_mask(reduce(Value.__or__, rows) != 0) == 0):
-        try_near(case, transfer, wave, (high.to(U64) << 32) + displacement, pair, registers)
+    """As `try_near`, but `offsets` is a pair of registers."""
+    highs = offsets + VGPR_BYTES
+    high = highs.load(U32)
+    differences = [(highs + 4 * lane).load(U32, ROW) ^ high for lane in range(0, LANES, ROW)]
+    with when(to_mask(reduce(Value.__or__, differences) != 0) == 0):
+        try_near(case, transfer, wave, address + (high.to(U64) << 32), offsets, registers)
 
 
 def _try_strides(

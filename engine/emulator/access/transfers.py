@@ -150,11 +150,9 @@ def _irregular_rows(
         with when(row_mask != 0), first_match() as case:
             first = row.offset(0)
             with when((row_mask == _FULL_ROW) & (first <= 0xFFFF_FFFF - ROW * transfer.size)):
+                step = row.offset(1) - first
                 for stride in transfer.regular_strides:
-                    with (
-                        when(row.offset(1) - first == stride),
-                        case(have_stride([row.offsets], stride)),
-                    ):
+                    with when(step == stride), case(have_stride([row.offsets], stride)):
                         move_regular_row(transfer, base + first, stride, row.registers)
             yield row, case
 

@@ -9,16 +9,14 @@ from typing import Literal
 
 from engine.emulator.codegen.maths import (
     is_nan,
-    join,
     maximum,
     minimum,
     saturate,
-    split,
     to_conditions,
     to_mask,
     where,
 )
-from engine.emulator.codegen.values import BOOL, F16, I64, U32, U64, Type, Value
+from engine.emulator.codegen.values import BOOL, F16, I64, U16, U32, U64, Type, Value
 from engine.emulator.handlers.context import Context
 from engine.emulator.handlers.dpp import Dpp
 from engine.emulator.handlers.mode import flush_denormals
@@ -67,15 +65,17 @@ class VectorOperation:
                 _write_conditions(context, to_mask(result.splat(context.lanes)) & mask)
 
     def write_packed(self, context: Context) -> None:
+        """Halves of 16 bits are computed together, as twice the lanes."""
         roles = operand_roles(self.meaning, self.types)
-        halves: list[Value] = []
-        for selector, negator in (("op_sel", "neg"), ("op_sel_hi", "neg_hi")):
+        is_narrow = all(type.bits == 16 for _, type in roles.values())
+        dwords = []
+        for halves in [(0, 1)] if is_narrow else [(0,), (1,)]:
             operands = {
-                name: self._read_half(context, role, type, selector, negator)
+                name: prepare_source(context, _read_halves(context, role, type, halves), self.flush)
                 for name, (role, type) in roles.items()
             }
-            halves += self._evaluate(context, operands)
-        context.write_dwords("dst", [join(*halves)] if halves[0].type.bits == 16 else halves)
+            dwords += [result.view(U32) for result in self._evaluate(context, operands)]
+        context.write_dwords("dst", dwords)
 
     def _evaluate(self, context: Context, operands: dict[str, Value]) -> list[Value]:
         if self.saturates and context.field("clamp"):
@@ -99,16 +99,6 @@ class VectorOperation:
         bits = bits.to(type.unsigned)
         if source is not None and context.form.encoding != Encoding.VOP3P:
             bits = apply_signs(bits, context.field("abs") >> source, context.field("neg") >> source)
-        return prepare_source(context, bits.view(type), self.flush)
-
-    def _read_half(
-        self, context: Context, role: str, type: Type, selector: str, negator: str
-    ) -> Value:
-        source = _SOURCE_NUMBERS[role]
-        dwords = context.read_dwords(role)
-        halves = split(dwords[0]) if type.bits == 16 else [*dwords, U32(0).splat(context.lanes)]
-        bits = halves[context.field(selector) >> source & 1]
-        bits = apply_signs(bits, 0, context.field(negator) >> source)
         return prepare_source(context, bits.view(type), self.flush)
 
     def _place(self, context: Context, result: Value) -> Value:
@@ -157,6 +147,19 @@ def _flush(context: Context, value: Value, flush: Flush, keeps_denormals: Value)
     if flush == "never" or not context.form.setting.reads_mode:
         return value
     return where(keeps_denormals, value, flush_denormals(value))
+
+
+def _read_halves(context: Context, role: str, type: Type, halves: tuple[int, ...]) -> Value:
+    """A packed source for these halves of the result: one dword, or both 16-bit halves."""
+    source = _SOURCE_NUMBERS[role]
+    selected = [context.field(("op_sel", "op_sel_hi")[half]) >> source & 1 for half in halves]
+    negated = [context.field(("neg", "neg_hi")[half]) >> source & 1 for half in halves]
+    dwords = [*context.read_dwords(role), U32(0).splat(context.lanes)]
+    if type.bits == 32:
+        return apply_signs(dwords[selected[0]], 0, negated[0]).view(type)
+    order = (2 * lane + half for lane in range(context.lanes) for half in selected)
+    bits = dwords[0].view(U16).shuffle(order).view(U32)
+    return (bits ^ (negated[0] << 15 | negated[1] << 31)).view(type)
 
 
 def apply_signs(bits: Value, absolute: int, negate: int) -> Value:
