@@ -221,6 +221,9 @@ def assign_types(oracle: Oracle, probes: list[Probe]) -> None:
         kind = next((kind for kind in FLOAT_TYPES if inline_bits(ONE_CODE, kind) in values), "b32")
         if kind == "f64" and "f64" not in probe.mnemonic:
             kind = "i64" if "i64" in probe.mnemonic else "b64"
+        # The disassembler shows a half here, but the assembler and the hardware mean an f32.
+        if kind == "f16" and re.search("_[iub]16$", plain_name(probe.mnemonic)):
+            kind = "b16"
         probe.slots[n] = probe.slots[n]._replace(type=kind)
 
 

@@ -119,4 +119,7 @@ def _constant_text(operand: Operand) -> str:
     # The assembler would make an inline constant of a value that has one.
     inline = {inline_bits(code, operand.type) for code in INLINE_INTEGERS | INLINE_FLOATS}
     could_be_inline = operand.bits in inline or dword in inline or 0xFFF0 <= dword <= 0xFFFF
-    return f"lit({dword:#x})" if could_be_inline else hex(dword)
+    # A 16-bit operand takes a sign-extended literal only as a negative number.
+    is_negative_short = operand.type == "b16" and dword >= 0xFFFF_8000
+    text = str(dword - (1 << 32)) if is_negative_short else hex(dword)
+    return f"lit({text})" if could_be_inline else text

@@ -67,7 +67,7 @@ class Operand(NamedTuple):
     # The first register. For a constant, its operand code: LITERAL, or that of an inline one.
     index: int  # type: ignore[assignment]
     dwords: int = 1
-    # How constants are widened: b32 (any narrower integer and f32 too), f16, bf16, f64, i64 or
+    # How constants are widened: b32 (f32 too), b16 (widened as b32 is), f16, bf16, f64, i64 or
     # b64. The halves of packed operands count: v_pk_add_f16 has f16 and v_pk_add_f32 has b32.
     type: str = "b32"
     bits: int = 0  # the value of a constant, unsigned and already in the format of `type`

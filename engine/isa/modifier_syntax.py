@@ -112,7 +112,7 @@ def _per_source_text(instruction: Instruction, form: Form, name: str, value: int
     if not is_packed:  # the last entry is for the destination
         value = value & (1 << length - 1) - 1 | value >> 3 << length - 1
     every = (1 << length) - 1
-    selects_high = name == "op_sel_hi" and not is_mix and "mfma" not in instruction.name
+    selects_high = name == "op_sel_hi" and not is_mix and "mfma_scale" not in instruction.name
     if value & every == (every if selects_high else 0):
         return ""
     return _list_text("neg_lo" if name == "neg" else name, value, length)

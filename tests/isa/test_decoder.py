@@ -34,6 +34,7 @@ def registers(instruction):
         ("v_add_f64 v[0:1], 0.15915494309189532, v[0:1]", 0x3FC45F306DC9C882),
         ("v_add_f64 v[0:1], -1, v[0:1]", 2**64 - 1),
         ("v_pk_add_f16 v0, 1.0, v0", 0x3C00),
+        ("v_add_u16 v0, 1.0, v0", 0x3F800000),
         ("v_pk_add_i16 v0, 1.0, v0", 0x3F800000),
         ("v_fma_mix_f32 v0, 1.0, v0, v0", 0x3F800000),
         ("v_fma_mix_f32 v0, 1.0, v0, v0 op_sel_hi:[1,0,0]", 0x3C00),

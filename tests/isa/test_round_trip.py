@@ -16,7 +16,18 @@ OPERAND_CODES = {
     "c": [128, 129, 192, 193, 208, 240, 242, 247, 248],
     "l": [255],
 }
-LITERALS = [0, 1, 0x3C00, 0x4321, 0xFFFF, 0x3F800000, 0x3FF00000, 0x87654321, 0xFFFFFFFF]
+LITERALS = [
+    0,
+    1,
+    0x3C00,
+    0x4321,
+    0xFFFF,
+    0x3F800000,
+    0x3FF00000,
+    0x87654321,
+    0xFFFFFC0B,
+    0xFFFFFFFF,
+]
 # Rules about combinations of operands, which a random choice breaks now and then. gfx1251 has
 # too many to list.
 COMBINATION_RULES = re.compile(
@@ -26,8 +37,9 @@ PLAIN_REGISTERS_ONLY = r"s_\w*(load|mem|setpc|rfe|cbranch|movrels)|v_read\w*lane
 # LLVM's assembler drops sc1 from the first, and refuses the others although LLVM prints them.
 ASSEMBLER_FAULTS = re.compile(
     r"atomic_\w+_f64 a.* sc1|v_ldexp_f16_sdwa.*sext\([-\d]|[iu]16_sdwa.*0\.159|g_fork.*0x"
+    r"|(fp|bf)8_sdwa.*sext"
 )
-GFX1251_ASSEMBLER_FAULTS = r"barrier.*src_|dual.*neg\(|mix.*bf16.*0\.159"
+GFX1251_ASSEMBLER_FAULTS = r"barrier.*(src_|null)|pk_fmac.*0\.159|dual.*neg\(|mix.*(0\.159|0x3c00)"
 
 
 def codes_for(name, slot, kind):
@@ -46,8 +58,10 @@ def vary(rng, word, name, form):
         elif field:
             kind = rng.choice(slot.accepts.replace("a", "v").replace("v", "vvv"))
             word = field.bits.write(word, rng.choice(codes_for(name, slot, kind)) // field.scale)
-    halves = any("f16" in slot.type for slot in form.slots)
-    return word | (rng.choice(LITERALS) & (0xFFFF if halves else -1)) << 8 * layout.size
+    literal, types = rng.choice(LITERALS), {slot.type for slot in form.slots}
+    if types & {"f16", "bf16"} or ("b16" in types and literal < 0xFFFF8000):
+        literal &= 0xFFFF
+    return word | literal << 8 * layout.size
 
 
 def decode_word(word, arch):
