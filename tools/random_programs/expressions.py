@@ -34,7 +34,7 @@ _INTEGER = (
 )
 _FLOAT = (
     *("{T} / {T}", "float_min({T}, {T})", "float_max({T}, {T})", "__builtin_fabs$F({T})"),
-    *("float_min(float_max({T}, $T(0)), $T(1))", "__builtin_copysign$F({T}, plain_nan({T}))"),
+    *("float_min(float_max({T}, $T(0)), $T(1))", "__builtin_copysign$F({T}, hide_nan({T}))"),
     *("__builtin_floor$F({T})", "__builtin_ceil$F({T})", "__builtin_trunc$F({T})"),
     *("__builtin_rint$F({T})", "__builtin_round$F({T})", "{T} * {K} - {T}", "{f16}", "{f32}"),
 )

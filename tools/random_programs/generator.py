@@ -127,7 +127,7 @@ class _Phase:
             case "shared":
                 type_name = self.random.choice(TYPES)
                 place = f"(({type_name}*)t.shared_own)[{index} % (8 / sizeof({type_name}))]"
-                return f"{place} = plain_nan({self.values.of(type_name, 2)});"
+                return f"{place} = hide_nan({self.values.of(type_name, 2)});"
         # Each total takes one commutative operation, so the order of the threads cannot matter.
         number, (kind, name) = self.random.choice(list(enumerate(_ATOMICS)))
         total = f"({kind}*)(t.{self.random.choice(('shared', 'global'))}_totals + {number})"

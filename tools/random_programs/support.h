@@ -36,23 +36,25 @@ struct Thread {
   u64* outputs;  // this thread's, in this phase
 };
 
-// NaNs may differ in sign and payload, so none may show its bits.
+// NaNs may differ in sign and payload, so none may show its bits, and none may signal.
 template <class T>
-INLINE T plain_nan(T x) { return x != x ? T(__builtin_nanf("")) : x; }
+INLINE T hide_nan(T x) { return x != x ? T(123) : x; }
+template <class T>
+INLINE T quiet(T x) { return x != x ? T(__builtin_nanf("")) : x; }
 
 template <class To, class From>
-INLINE To reinterpret(From x) { return plain_nan(__builtin_bit_cast(To, plain_nan(x))); }
+INLINE To reinterpret(From x) { return quiet(__builtin_bit_cast(To, hide_nan(x))); }
 
 template <class T>
 INLINE T load(const void* base, u32 offset) {
   T value;
   __builtin_memcpy(&value, (const u8*)base + offset, sizeof(T));
-  return plain_nan(value);
+  return quiet(value);
 }
 
 template <class T>
 INLINE void store(void* base, u32 offset, T value) {
-  value = plain_nan(value);
+  value = hide_nan(value);
   __builtin_memcpy((u8*)base + offset, &value, sizeof(T));
 }
 

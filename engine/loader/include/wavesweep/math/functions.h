@@ -87,8 +87,6 @@ __WS_MATH_1(Real, modf, __ws::modf(x, whole), Real* whole)
 __WS_MATH_1(void, sincos, __ws::sincos(x, sine, cosine), Real* sine, Real* cosine)
 __WS_MATH_1(void, sincospi, __ws::sincospi(x, sine, cosine), Real* sine, Real* cosine)
 
-__WS_MATH_2(Real, fmin, __ws::min(x, y))
-__WS_MATH_2(Real, fmax, __ws::max(x, y))
 __WS_MATH_2(Real, fdivide, x / y)
 __WS_MATH_2(Real, remquo, __ws::remquo(x, y, quotient), int* quotient)
 
@@ -105,7 +103,15 @@ inline namespace __ws_math {
 
 template <class A, class B, class C, class Real = __ws::promoted<A, B, C>>
 __WS_DEVICE Real fma(A x, B y, C z) { return __ws::fma(Real(x), Real(y), Real(z)); }
+template <class A, class B, class Real = __ws::promoted<A, B>>
+__WS_DEVICE Real fmin(A x, B y) { return __ws::min(Real(x), Real(y)); }
+template <class A, class B, class Real = __ws::promoted<A, B>>
+__WS_DEVICE Real fmax(A x, B y) { return __ws::max(Real(x), Real(y)); }
+
+// Plain functions, as programs pass them to reductions.
 __WS_DEVICE float fmaf(float x, float y, float z) { return __ws::fma(x, y, z); }
+__WS_DEVICE float fminf(float x, float y) { return __ws::min(x, y); }
+__WS_DEVICE float fmaxf(float x, float y) { return __ws::max(x, y); }
 
 template <class Real = float>
 __WS_DEVICE Real norm3df(float x, float y, float z) { return __ws::norm<Real>({x, y, z}); }
@@ -151,5 +157,6 @@ __WS_ANYWHERE auto max(A x, B y) { return max(decltype(x + y)(x), decltype(x + y
 
 namespace std {
 using __ws_math::abs, __ws_math::labs, __ws_math::llabs;
+using __ws_math::fmin, __ws_math::fminf, __ws_math::fmax, __ws_math::fmaxf;
 using __ws_math::fma, __ws_math::fmaf, __ws_math::nan, __ws_math::nanf;
 }  // namespace std
