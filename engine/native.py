@@ -88,6 +88,12 @@ i64_at = _caster(types.CPointer(types.int64))
 f64_at = _caster(types.CPointer(types.float64))
 
 
+@inlined
+def word(address: int, index: int) -> int:
+    """A 32-bit word, made signed, as numba turns sums of signed and unsigned into floats."""
+    return np.int64(u32_at(address)[index])  # type: ignore[return-value]
+
+
 def operation(build: Callable[..., ir.Value | None]) -> Any:
     """Make `build(builder, *values)`, which emits LLVM IR on int64s, callable in compiled code.
 

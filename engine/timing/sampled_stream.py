@@ -1,0 +1,1 @@
+from engine.timing.stream import TimedStream as SampledStream

@@ -1,0 +1,93 @@
+"""Turning the addresses of a memory instruction into a trace entry.
+
+After its first word (see engine.emulator.state) an entry holds:
+
+    LDS           the bank cycles
+    scalar load   the first and the last sector
+    load, store   a count and the bytes per lane, then that many lines or sectors
+    atomic        the same, with a pair of words (sector, serial steps) for each count
+"""
+
+from typing import Any
+
+from engine.emulator.scheduler import wave_at
+from engine.emulator.state import TRACE_KIND_BITS, WAVE, Access
+from engine.native import callback, i64_at, inlined, lowest_bit, u32_at
+from engine.timing.lds_banks import bank_cycles
+from engine.timing.records import LINE_SHIFT, SECTOR_SHIFT
+from engine.timing.vectors import block_changes, block_crossings
+
+COUNT_BITS = 8
+ADDRESSES = WAVE.fields["addresses"][1]  # type: ignore[index]
+_LDS_ADDRESSES = WAVE.fields["lds_addresses"][1]  # type: ignore[index]
+_ATOMIC_LANES = 16  # that are looked at together
+
+
+@inlined
+def run_starts(addresses: int, lanes: int, shift: int) -> int:
+    """The lanes that ask for a block: the hardware merges only neighbours' requests."""
+    return (block_changes((addresses, shift)) | ~(lanes << 1)) & lanes
+
+
+@inlined
+def _coalesce(blocks: Any, addresses: int, lanes: int, lane_bytes: int, shift: int) -> int:
+    crossing = block_crossings((addresses, shift, lane_bytes)) & lanes
+    asking = run_starts(addresses, lanes, shift) | crossing
+    count, previous = 0, -1
+    while asking:
+        lane = lowest_bit((asking,))
+        asking &= asking - 1
+        block = i64_at(addresses)[lane] >> shift
+        blocks[count] = block
+        count += block != previous
+        previous = block
+        if crossing >> lane & 1:
+            blocks[count] = previous = block + 1
+            count += 1
+    return count
+
+
+@inlined
+def _serialise(pairs: Any, addresses: Any, lanes: int) -> int:
+    """Lanes on different words of a sector go together, and those on one word in turn."""
+    count = 0
+    for first in range(0, 64, _ATOMIC_LANES):
+        opened = count
+        for lane in range(first, first + _ATOMIC_LANES):
+            if not lanes >> lane & 1:
+                continue
+            sector, pair, steps = addresses[lane] >> SECTOR_SHIFT, opened, 1
+            while pair < count and pairs[2 * pair] != sector:
+                pair += 1
+            if pair == count:
+                pairs[2 * pair], pairs[2 * pair + 1] = sector, 1
+                count += 1
+                continue
+            for earlier in range(first, lane):
+                steps += lanes >> earlier & 1 & (addresses[earlier] == addresses[lane])
+            pairs[2 * pair + 1] = max(pairs[2 * pair + 1], steps)
+    return count
+
+
+@callback
+def record_access(wave_address: int, index: int, access: int, lanes: int, lane_bytes: int) -> None:
+    wave = wave_at(wave_address)
+    words, addresses = u32_at(wave.trace), wave_address + ADDRESSES
+    words[0] = index << TRACE_KIND_BITS | access
+    if access >= Access.LDS_READ:
+        lds_addresses = wave_address + _LDS_ADDRESSES
+        words[1] = bank_cycles(wave.observer_state, lds_addresses, access, lanes, lane_bytes)
+        wave.trace += 8
+    elif access == Access.SCALAR_LOAD:
+        words[1] = wave.addresses[0] >> SECTOR_SHIFT
+        words[2] = (wave.addresses[0] + lane_bytes - 1) >> SECTOR_SHIFT
+        wave.trace += 12
+    elif access == Access.ATOMIC:
+        count = _serialise(u32_at(wave.trace + 8), i64_at(addresses), lanes)
+        words[1] = lane_bytes << COUNT_BITS | count
+        wave.trace += 8 + 8 * count
+    else:
+        shift = LINE_SHIFT if access == Access.LOAD else SECTOR_SHIFT
+        count = _coalesce(u32_at(wave.trace + 8), addresses, lanes, lane_bytes, shift)
+        words[1] = lane_bytes << COUNT_BITS | count
+        wave.trace += 8 + 4 * count
