@@ -26,7 +26,7 @@ inlined = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline
 def entry_point(function: Callable[..., Any]) -> Any:
     """Compile a function of 64-bit integers that Python calls, and keep the result on disk."""
     arguments = (types.int64,) * function.__code__.co_argcount
-    return _cached(numba.njit([arguments], cache=True, no_cfunc_wrapper=True, **_OPTIONS), function)
+    return _cached(numba.njit([arguments], cache=True, nogil=True, **_OPTIONS), function)
 
 
 def callback(function: Callable[..., None]) -> Any:

@@ -17,7 +17,7 @@ from engine.emulator.arguments import (
 )
 from engine.emulator.memory import Allocation, DeviceMemory, LazyBytes
 from engine.emulator.program import Program
-from engine.emulator.scheduler import GROUP_BYTES, LAUNCH, NEVER
+from engine.emulator.scheduler import GROUP_BYTES, LAUNCH
 from engine.emulator.state import EXEC, VGPR_BYTES, WAVE
 from engine.errors import LaunchError
 from engine.gpu import GpuConfig
@@ -225,7 +225,6 @@ class Launch:
         state["scratch_wave_bytes"] = self._scratch_bytes * 64
         state["capacity"] = self.capacity
         state["resident"] = address_of(self._resident)
-        state["cut"] = NEVER
         return states
 
 

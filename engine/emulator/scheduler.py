@@ -41,7 +41,7 @@ LAUNCH = np.dtype(
         ("capacity", np.int64),  # workgroups that the GPU can hold
         ("contexts", np.int64),  # room for `capacity` workgroups
         ("resident", np.int64),  # room for a list of them
-        ("cut", np.int64),  # sampling ends each wave after this many instructions
+        ("cuts", np.int64),  # 0, or per wave of a workgroup: where sampling ends it
         # Progress, zero at the start.
         ("contexts_used", np.int64),
         ("free_context", np.int64),  # a stack, so that the next workgroup's memory is warm
@@ -129,7 +129,7 @@ def advance_group(launch: Any, group: int) -> Progress:
                 if wave.stop > Stop.END:
                     launch.faulty_group, launch.faulty_wave = group, at
                     return Progress.FAULTED
-                if wave.stop == Stop.YIELD and executed >= launch.cut:
+                if wave.stop == Stop.YIELD and launch.cuts and executed >= wave.count_limit:
                     wave.stop = Stop.END
             live += wave.stop != Stop.END
             waiting += wave.stop == Stop.BARRIER

@@ -83,12 +83,15 @@ class Chip:
             self._per_launch.append(self._array(name, size, np.int64))
 
     def start(
-        self, launch: Launch, operations: np.ndarray, groups: int, one_cu: bool, cut: int = NEVER
+        self, launch: Launch, operations: np.ndarray, groups: int, one_cu: bool, cuts: np.ndarray | None = None
     ) -> None:
-        """Get ready to time the first `groups` workgroups, on the whole chip or on one CU."""
+        """Get ready to time the first `groups` workgroups, on the whole chip or on one CU.
+
+        `cuts`, which the caller keeps, ends each wave of a workgroup after so many instructions.
+        """
         gpu, state = self.gpu, self._state
         launch.restart()
-        launch.state["cut"] = cut
+        launch.state["cuts"] = 0 if cuts is None else address_of(cuts)
         self._launch, self._operations, self._is_cold = launch, operations, False
         self._profile = np.zeros(len(operations), PROFILE)
         self._cu_count = 1 if one_cu else min(gpu.compute_units, groups)

@@ -93,9 +93,11 @@ def _available(cu: Any, simd: int, wave: Any, unit: int) -> int:
     if unit == Unit.VALU:
         return cu.valu_free[simd]
     if unit == Unit.LDS:
-        return max(int(cu.lds_free) - _LDS_QUEUE_CYCLES, _wait(wave, VM_RING, LGKM_RING - 1))
+        countable = _when_at_most(wave.lgkm_done, LGKM_RING, wave.lgkm_issued, LGKM_RING - 1)
+        return max(int(cu.lds_free) - _LDS_QUEUE_CYCLES, countable)
     if unit == Unit.VMEM:
-        return max(int(cu.l1_free) - _L1_QUEUE_CYCLES, _wait(wave, VM_RING - 2, LGKM_RING))
+        countable = _when_at_most(wave.vm_done, VM_RING, wave.vm_issued, VM_RING - 1)
+        return max(int(cu.l1_free) - _L1_QUEUE_CYCLES, countable)
     if unit == Unit.MATRIX:
         return max(cu.valu_free[simd], cu.matrix_free[simd])
     return 0

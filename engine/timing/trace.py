@@ -24,15 +24,11 @@ _ATOMIC_LANES = 16  # that are looked at together
 
 
 @inlined
-def run_starts(addresses: int, lanes: int, shift: int) -> int:
-    """The lanes that ask for a block: the hardware merges only neighbours' requests."""
-    return (block_changes((addresses, shift)) | ~(lanes << 1)) & lanes
-
-
-@inlined
-def _coalesce(blocks: Any, addresses: int, lanes: int, lane_bytes: int, shift: int) -> int:
+def coalesce(output: int, addresses: int, lanes: int, lane_bytes: int, shift: int) -> int:
+    """List the blocks that lanes ask for. The hardware merges only neighbours' requests."""
+    blocks = u32_at(output)
     crossing = block_crossings((addresses, shift, lane_bytes)) & lanes
-    asking = run_starts(addresses, lanes, shift) | crossing
+    asking = (block_changes((addresses, shift)) | ~(lanes << 1)) & lanes | crossing
     count, previous = 0, -1
     while asking:
         lane = lowest_bit((asking,))
@@ -88,6 +84,6 @@ def record_access(wave_address: int, index: int, access: int, lanes: int, lane_b
         wave.trace += 8 + 8 * count
     else:
         shift = LINE_SHIFT if access == Access.LOAD else SECTOR_SHIFT
-        count = _coalesce(u32_at(wave.trace + 8), addresses, lanes, lane_bytes, shift)
+        count = coalesce(wave.trace + 8, addresses, lanes, lane_bytes, shift)
         words[1] = lane_bytes << COUNT_BITS | count
         wave.trace += 8 + 4 * count

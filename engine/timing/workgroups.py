@@ -3,6 +3,7 @@
 from typing import Any
 
 from engine.emulator.scheduler import (
+    NEVER,
     Progress,
     advance_group,
     launch_at,
@@ -12,7 +13,7 @@ from engine.emulator.scheduler import (
     wave_at,
 )
 from engine.emulator.state import TRACE_KIND_BITS, Stop
-from engine.native import inlined, internal, word
+from engine.native import i64_at, inlined, internal, word
 from engine.timing.fabric import served
 from engine.timing.issue import rank, schedule, suspend, update_simd
 from engine.timing.records import (
@@ -107,7 +108,8 @@ def run_ahead(chip: Any, cu: Any, asker: Any, time: int) -> None:
             wave.trace_limit = wave.trace + TRACE_AHEAD_BYTES
         if is_new:
             wave.observer, wave.observer_state = chip.observer, chip.observer_state
-            wave.count_limit, wave.xcc_id = launch.cut, cu.xcd
+            wave.count_limit = i64_at(launch.cuts)[index] if launch.cuts else NEVER
+            wave.xcc_id = cu.xcd
             cu_in_die = cu.index // chip.die_count
             wave.hardware_id = _hardware_id(slot, cu_in_die)
         wave.sync_credit = index == asker.index and wave.stop == Stop.SYNC
