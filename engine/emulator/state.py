@@ -49,7 +49,7 @@ class Access(IntEnum):
     LDS_ATOMIC = 7
 
 
-# A trace entry starts with the word `instruction index << TRACE_KIND_BITS | Access`. A taken
+# A trace entry starts with the 32-bit word `instruction index << TRACE_KIND_BITS | Access`. A taken
 # branch adds one more, `target index << TRACE_LANE_BITS | active lanes`. Observers write the rest.
 TRACE_KIND_BITS = 4
 TRACE_LANE_BITS = 7

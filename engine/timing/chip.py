@@ -83,7 +83,12 @@ class Chip:
             self._per_launch.append(self._array(name, size, np.int64))
 
     def start(
-        self, launch: Launch, operations: np.ndarray, groups: int, one_cu: bool, cuts: np.ndarray | None = None
+        self,
+        launch: Launch,
+        operations: np.ndarray,
+        groups: int,
+        one_cu: bool,
+        cuts: np.ndarray | None = None,
     ) -> None:
         """Get ready to time the first `groups` workgroups, on the whole chip or on one CU.
 

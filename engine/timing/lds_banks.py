@@ -5,7 +5,16 @@ from typing import Any
 import numpy as np
 
 from engine.emulator.state import Access
-from engine.native import clear_bytes, i64_at, inlined, internal, lowest_bit, record_viewer, u32_at, word
+from engine.native import (
+    clear_bytes,
+    i64_at,
+    inlined,
+    internal,
+    lowest_bit,
+    record_viewer,
+    u32_at,
+    word,
+)
 from engine.timing.caches import scramble
 from engine.timing.vectors import pattern_hash
 

@@ -79,7 +79,9 @@ def _store_sectors(chip: Any, cu: Any, sectors: int, count: int, start: float, r
     done, place = start, 0
     while place < count:
         sector = word(sectors, place)
-        is_whole_line = sector & 1 == 0 and place + 1 < count and word(sectors, place + 1) == sector + 1
+        is_whole_line = (
+            sector & 1 == 0 and place + 1 < count and word(sectors, place + 1) == sector + 1
+        )
         mask = BOTH_SECTORS if is_whole_line else 1 << (sector & 1)
         place += 1 + is_whole_line
         departure = max(start, cu.write_free)

@@ -166,5 +166,8 @@ def _use_of(launch: Launch, habits: _Habits, survey: Survey | None) -> _Use:
         written = survey.written | (passed if (habits.writers & ~survey.writers).any() else set())
         touched = survey.read | written
     return _Use(
-        *({offset: live[offset] for offset in sorted(part & live.keys())} for part in (touched, written))
+        *(
+            {offset: live[offset] for offset in sorted(part & live.keys())}
+            for part in (touched, written)
+        )
     )

@@ -115,7 +115,9 @@ class Sample:
         """The share of the launch that extrapolation would charge to the wrong instructions."""
         if step.events["instructions"] <= 0:
             return 1.0
-        guess = executions_of(_extended(simulated, step, self._instructions).issues, self._operations)
+        guess = executions_of(
+            _extended(simulated, step, self._instructions).issues, self._operations
+        )
         truth = self._survey.executions * self._plan.groups
         return float(np.abs(guess - truth).sum() / 2 / self._instructions)
 

@@ -28,10 +28,10 @@ def jump(context: Context, target: Value) -> None:
     with when(wave.is_traced):
         trace = wave["trace"]
         active_lanes = count_ones(context.exec_mask).signed
-        Pointer.at(trace).store(index << TRACE_KIND_BITS | Access.BRANCH)
-        Pointer.at(trace + 8).store(target << TRACE_LANE_BITS | active_lanes)
-        wave["trace"] = trace + 16
-        with when(trace + 16 > wave["trace_limit"], rarely=True):
+        Pointer.at(trace).store((index << TRACE_KIND_BITS | Access.BRANCH).to(I32))
+        Pointer.at(trace + 4).store((target << TRACE_LANE_BITS | active_lanes).to(I32))
+        wave["trace"] = trace + 8
+        with when(trace + 8 > wave["trace_limit"], rarely=True):
             _yield_at(context, target)
     with when(count >= wave["count_limit"], rarely=True):
         _yield_at(context, target)
