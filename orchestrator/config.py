@@ -1,6 +1,7 @@
 """A sweep's settings, validated before anything starts."""
 
 import dataclasses
+import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +17,7 @@ from orchestrator.tracking.uri import without_password
 
 GRID_PREFIX = "grid."
 MAX_SECONDS = 10**8
-MAX_WORKERS = 100_000
+MAX_WORKERS_PER_CORE = 8
 
 _SECONDS = experiments.Parameter(1.0, low=0.001, high=MAX_SECONDS)
 _FRACTION = experiments.Parameter(1.0, low=0)
@@ -29,7 +30,7 @@ _KINDS = {
     "fidelity": experiments.Parameter("auto", choices=experiments.FIDELITIES),
     "timeout_s": _SECONDS,
     "budget_s": experiments.Parameter(1.0, low=0, high=MAX_SECONDS),
-    "workers": experiments.Parameter(1, low=1, high=MAX_WORKERS),
+    "workers": experiments.Parameter(1, low=1),
     "gate.mean_error": _FRACTION,
     "gate.weighted_error": _FRACTION,
     "gate.worst_error": _FRACTION,
@@ -173,6 +174,9 @@ def _parse_options(values: Mapping[str, Any]) -> dict[str, Any]:
             raise BadInput(f"{key} needs a value")
         if value is not None:
             options[key] = _parse(key, value, _KINDS.get(key, _TEXT))
+    cores = os.cpu_count() or 1
+    if not options["ray.address"] and (options["workers"] or 1) > MAX_WORKERS_PER_CORE * cores:
+        raise BadInput(f"workers={options['workers']} is too many for this machine's {cores} cores")
     return options
 
 

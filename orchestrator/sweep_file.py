@@ -17,7 +17,7 @@ def _complaint(key: yaml.Node, problem: str) -> yaml.YAMLError:
 
 
 class _Loader(yaml.SafeLoader):
-    """Keeps YAML from reading `010` as 8 or `1:30` as 90, or passing over a repeated or empty key."""
+    """Refuses a repeated key or an empty axis, and reads neither `010` as 8 nor `1:30` as 90."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
         seen = set()

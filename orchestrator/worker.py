@@ -1,6 +1,7 @@
 """Running points inside an actor, with everything they print kept in a log."""
 
 import faulthandler
+import gc
 import os
 import sys
 import time
@@ -24,6 +25,7 @@ WARM_UP_KERNEL = """
 extern "C" __global__ void warm_up(float* x) { x[threadIdx.x] += 1.0f; }
 """
 MAX_ERROR_LENGTH = 2000
+LARGE_POINT_S = 0.5
 # The stack of a stuck point is logged at this share of its time, just before it is killed.
 STACK_DUMP_SHARE = 0.9
 
@@ -46,8 +48,8 @@ class Worker:
             if not compiled.exists():
                 _launch_once()
                 compiled.touch()
-                return
         _launch_once()
+        gc.freeze()  # numba's many objects would slow every collection
 
     def run(self, point: Point, timeout_s: float | None) -> Result:
         os.ftruncate(self._log, 0)
@@ -63,6 +65,8 @@ class Worker:
         finally:
             faulthandler.cancel_dump_traceback_later()
             sys.stdout.flush()
+            if time.perf_counter() - started > LARGE_POINT_S:
+                gc.collect()  # the scheduler counts on its buffers being gone
         return Result(
             Status.OK,
             fidelity=outcome.fidelity,

@@ -162,6 +162,7 @@ def test_a_rule_breaking_combination_is_marked():
         ("+sweep=fp32 gpu.clock_mhz=fast", "not a number"),
         ("+sweep=fp32 fidelity=ful", "'full'"),
         ("+sweep=fp32 workers=0", "workers"),
+        ("+sweep=fp32 workers=1e6", "too many"),
         ("+sweep=fp32 timeout_s=nan", "timeout_s"),
         ("+sweep=fp32 gate=0.1", "is a section"),
         ("+sweep=fp32 ray.address=nowhere", "HOST:PORT"),
