@@ -1,0 +1,108 @@
+"""A user's benchmark: one Python file beside a kernel, outside the repo."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from engine import load_gpu
+from experiments import BenchmarkError, InvalidPoint, WrongResult, find_benchmark, run_point
+
+ROOT = Path(__file__).parents[2]
+GPU = load_gpu("mi300a")
+POINT = {"n": 1000, "per_thread": 3}
+
+
+@pytest.fixture
+def saxpy(tmp_path):
+    return shutil.copytree(ROOT / "examples" / "saxpy", tmp_path / "my kernels") / "saxpy.py"
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def test_the_example_runs_from_any_folder(saxpy):
+    benchmark = find_benchmark(saxpy)
+    assert (benchmark.name, benchmark.sources) == ("saxpy", (saxpy.with_suffix(".hip"), saxpy))
+    outcome = run_point(benchmark, POINT, GPU, "auto")
+    assert (outcome.fidelity, outcome.verified) == ("full", True)
+    assert outcome.sim_ms > 0
+
+
+def test_the_manual_shows_the_example_as_it_is(saxpy):
+    assert saxpy.read_text() in (ROOT / "docs" / "benchmarks.md").read_text()
+
+
+def test_a_kernel_that_misses_one_element_gives_a_wrong_result(saxpy):
+    edit(saxpy.with_suffix(".hip"), "i < n;", "i < n - 1;")
+    with pytest.raises(WrongResult, match=r"result\[999\] is 0.0, expected .*1 of 1000"):
+        run_point(find_benchmark(saxpy), POINT, GPU, "functional")
+
+
+def test_without_a_check_the_outcome_is_unverified(saxpy):
+    edit(saxpy, "host.expect(", "# host.expect(")
+    assert run_point(find_benchmark(saxpy), POINT, GPU, "full").verified is None
+
+
+def test_sampling_needs_the_benchmark_to_allow_it(saxpy):
+    with pytest.raises(InvalidPoint, match="can_sample"):
+        run_point(find_benchmark(saxpy), POINT, GPU, "sampled")
+
+
+@pytest.mark.parametrize("result", ["None", "-1", "float('nan')", "'fast'"])
+def test_a_host_program_must_return_its_time(saxpy, result):
+    edit(saxpy, "return time_ms", f"return {result}")
+    with pytest.raises(BenchmarkError, match="must return milliseconds"):
+        run_point(find_benchmark(saxpy), POINT, GPU, "full")
+
+
+def test_the_files_that_a_benchmark_names_are_its_sources(saxpy):
+    folder = saxpy.parent
+    (folder / "parts").mkdir()
+    (folder / "parts" / "outer.h").write_text('#include "inner.h"')
+    (folder / "sizes.py").write_text("TABLE = 'table.npy'")
+    for name in ("parts/inner.h", "table.npy", "unrelated.h"):
+        (folder / name).touch()
+    edit(saxpy.with_suffix(".hip"), "<hip/hip_runtime.h>", '"parts/outer.h"')
+    edit(saxpy, "from experiments", "import sizes\nfrom experiments")
+    names = {source.name for source in find_benchmark(saxpy).sources}
+    assert names == {"saxpy.py", "saxpy.hip", "sizes.py", "table.npy", "outer.h", "inner.h"}
+
+
+def test_each_benchmark_imports_its_own_neighbours(saxpy, tmp_path):
+    edit(saxpy, "from experiments", "import sizes\nfrom experiments")
+    edit(saxpy, "100_000", "sizes.N")
+    for size in (5, 7):
+        folder = shutil.copytree(saxpy.parent, tmp_path / str(size))
+        (folder / "sizes.py").write_text(f"N = {size}")
+        assert find_benchmark(folder / "saxpy.py").parameters["n"].default == size
+
+
+def test_an_edited_file_is_read_again(saxpy):
+    assert not find_benchmark(saxpy).can_sample
+    edit(saxpy, "    run,\n", "    run, can_sample=True,\n")
+    assert find_benchmark(saxpy).can_sample
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("BENCHMARK =", "BENCH =", "must assign an experiments.Benchmark to BENCHMARK"),
+        ("import Benchmark,", "import Benchmrk,", r"saxpy.py:3: ImportError"),
+        ("def run(", "def run((", r"saxpy.py.*SyntaxError.*line 6"),
+        ("    run,\n", "    run, kernels='gone.hip',\n", "gone.hip, which does not exist"),
+        ('Parameter(1, "elements per thread", low=1)', "1", "'per_thread' must be a Parameter"),
+        ('"per_thread":', '"gpu":', "'gpu' cannot name a parameter"),
+    ],
+)
+def test_a_faulty_file_is_refused_with_its_cause(saxpy, old, new, cause):
+    edit(saxpy, old, new)
+    with pytest.raises(BenchmarkError, match=cause):
+        find_benchmark(saxpy)
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(BenchmarkError, match=r"nothing\.py does not exist"):
+        find_benchmark(tmp_path / "nothing.py")
