@@ -1,11 +1,13 @@
 import ctypes
 
+import numpy as np
 import pytest
 
 from engine.emulator.codegen.flow import leave, shared
 from engine.emulator.codegen.function import Routine, Unsupported
 from engine.emulator.codegen.jit import Jit
-from engine.emulator.codegen.values import U64
+from engine.emulator.codegen.pointers import Pointer
+from engine.emulator.codegen.values import F16, F32, U64
 
 
 @pytest.fixture(autouse=True)
@@ -62,3 +64,24 @@ def test_a_refusal_leaves_the_rest_of_its_batch_alone():
     jit, refused, fine = Jit(), Routine("refused", "i64", (), refuse), doubling(1, [])
     assert str(jit.resolve([refused, fine])[refused]) == "no reason"
     assert call(jit, fine) == 2
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_halves_convert_on_the_plainest_cpu(monkeypatch):
+    def write():
+        cell = Pointer("%p0")
+        cell.store(cell.load(F32).to(F16).to(F32))
+        leave(U64(0))
+
+    monkeypatch.setenv("NUMBA_CPU_NAME", "generic")
+    monkeypatch.setenv("NUMBA_CPU_FEATURES", "")
+    jit, routine = Jit(), Routine("round_to_half", "i64", ("ptr",), write)
+    round_to_half = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(jit.resolve([routine])[routine])
+    halves = np.arange(1 << 16, dtype=np.uint16).view(np.float16).astype(np.float32)
+    ties = (halves[1:] + halves[:-1]) / 2
+    extremes = np.float32([65519.996, 65520, 1e30, -1e-30])
+    values = np.concatenate([halves, ties, np.nextafter(ties, 0), extremes])
+    expected = values.astype(np.float16).astype(np.float32)
+    for address in values.ctypes.data + 4 * np.arange(len(values)):
+        round_to_half(int(address))
+    np.testing.assert_array_equal(values, expected)

@@ -18,6 +18,7 @@ import msgpack
 from engine.disk_cache import cache_folder, digest, digest_files, write_atomically
 from engine.emulator.codegen.flow import RARELY
 from engine.emulator.codegen.function import Function, Routine, Unsupported, writing
+from engine.emulator.codegen.runtime import RUNTIME
 
 _ATTRIBUTES = 'nounwind "prefer-vector-width"="512" "min-legal-vector-width"="512"'
 
@@ -49,7 +50,7 @@ class Jit:
         )
         self._addresses: dict[str, int] = {}
         self._libraries: list[object] = []  # code is unloaded when its library is dropped
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
 
     def resolve(self, routines: Iterable[Routine]) -> dict[Routine, int | Unsupported]:
         """The address of each routine, or the reason why it cannot exist."""
@@ -107,6 +108,9 @@ class Jit:
         builder = llvm.JITLibraryBuilder().add_object_img(code).add_current_process()
         for symbol in needs:
             builder.import_symbol(symbol, self._addresses[symbol])
+        for name, routine in RUNTIME.items():
+            if name.encode() in code:
+                builder.import_symbol(name, self.resolve([routine])[routine])
         for symbol in defines:
             builder.export_symbol(symbol)
         library = builder.link(self._linker, f"batch{len(self._libraries)}")
