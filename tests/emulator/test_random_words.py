@@ -41,6 +41,7 @@ def check(arch, seed, count):
     for make_wave in [snippets.add(f"{directives[i.size]} {i.word}") for i in instructions]:
         for is_wild in (True, False):
             wave = make_wave()
+            wave.extents[2] = 0  # leaves one allocation
             wave.s[:] = wave.random.integers(1 << 32, size=128)
             if not is_wild:
                 wave.s[0::2], wave.s[1::2] = MEMORY & 0xFFFF_FFFF, MEMORY >> 32
