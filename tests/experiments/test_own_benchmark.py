@@ -1,8 +1,11 @@
 """A user's benchmark: one Python file beside a kernel, outside the repo."""
 
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
+import pyarrow.parquet
 import pytest
 
 from engine import load_gpu
@@ -39,6 +42,24 @@ def test_a_kernel_that_misses_one_element_gives_a_wrong_result(saxpy):
     edit(saxpy.with_suffix(".hip"), "i < n;", "i < n - 1;")
     with pytest.raises(WrongResult, match=r"result\[999\] is 0.0, expected .*1 of 1000"):
         run_point(find_benchmark(saxpy), POINT, GPU, "functional")
+
+
+def test_a_sweep_runs_the_example_and_flags_a_broken_copy(saxpy, tmp_path):
+    edit(saxpy.with_suffix(".hip"), "+ y[i]", "- y[i]")
+    saxpy.with_suffix(".hip").rename(saxpy.with_stem("broken").with_suffix(".hip"))
+    broken = saxpy.rename(saxpy.with_stem("broken"))
+    overrides = [
+        f"grid.benchmark=[examples/saxpy/saxpy.py,'{broken}']",
+        "grid.per_thread=[1,4,16]",
+        "workers=1",
+        f"output_dir={tmp_path / 'out'}",
+        f"mlflow.tracking_uri=sqlite:///{tmp_path / 'mlflow.db'}",
+    ]
+    finished = subprocess.run([sys.executable, "-m", "orchestrator", *overrides], cwd=ROOT)
+    assert finished.returncode == 1
+    rows = pyarrow.parquet.read_table(tmp_path / "out" / "results.parquet").to_pylist()
+    outcomes = sorted((row["benchmark"], row["status"]) for row in rows)
+    assert outcomes == 3 * [("broken", "wrong_result")] + 3 * [("saxpy", "ok")]
 
 
 def test_without_a_check_the_outcome_is_unverified(saxpy):
