@@ -83,8 +83,8 @@ def _located(
     instructions = launch.program.instructions
     pc = min(int(_waves(launch, contexts)[context, index]["pc"]), len(instructions) - 1)
     listing = [
-        f"{'>' if at == pc else ' '} {instructions[at].offset:#06x}  {disassemble(instructions[at])}"
-        for at in range(max(pc - 3, 0), min(pc + 2, len(instructions)))
+        f"{'>' if item is instructions[pc] else ' '} {item.offset:#06x}  {disassemble(item)}"
+        for item in instructions[max(pc - 3, 0) : pc + 2]
     ]
     place = f"kernel {launch.kernel.name}, workgroup {(x, y, z)}, wave {index}"
     if lane is not None and lane >= 0:

@@ -71,7 +71,7 @@ class Chip:
         self._per_launch.append(self._cache("scalar_cache", (count + 1) // 2, SECTOR_BYTES))
         self._l2 = self._cache("l2", gpu.xcds, LINE_BYTES)
         self.infinity_cache_tags = self._cache("infinity_cache", 1, LINE_BYTES).reshape(-1)
-        self._is_cold = True
+        self.is_cold = True  # the Infinity Cache is empty
         self._compute_units = self._array("compute_units", count, records.COMPUTE_UNIT)
         self._dies = self._array("dies", gpu.xcds, records.DIE)
         for name, size in (
@@ -97,7 +97,7 @@ class Chip:
         gpu, state = self.gpu, self._state
         launch.restart()
         launch.state["cuts"] = 0 if cuts is None else address_of(cuts)
-        self._launch, self._operations, self._is_cold = launch, operations, False
+        self._launch, self._operations, self.is_cold = launch, operations, False
         self._profile = np.zeros(len(operations), PROFILE)
         self._cu_count = 1 if one_cu else min(gpu.compute_units, groups)
         state["launch"], state["operations"] = launch.address, address_of(operations)
@@ -131,20 +131,23 @@ class Chip:
 
     def forget(self, offset: int, size: int) -> None:
         """Drop a range from the caches, as an upload does."""
-        if not self._is_cold:
+        if not self.is_cold:
             set_lines(self._address, offset >> LINE_SHIFT, -(-(offset + size) // LINE_BYTES), 0)
 
     def stream_through(self, offset: int, size: int, written: bool) -> None:
         """Leave in the Infinity Cache what a copy or a fill of the range would."""
-        self._is_cold = False
+        self.is_cold = False
         end = -(-(offset + size) // LINE_BYTES)
         first = max(offset >> LINE_SHIFT, end - len(self.infinity_cache_tags))
         set_lines(self._address, first, end, BOTH_SECTORS | written * BOTH_SECTORS << DIRTY_SHIFT)
 
     def displace(self, lines: int) -> None:
         """Age the Infinity Cache as that many new lines would."""
-        if lines > 0:
-            displace_lines(self._address, min(lines, len(self.infinity_cache_tags)))
+        if lines >= len(self.infinity_cache_tags):
+            self.infinity_cache_tags.fill(0)
+            self.is_cold = True
+        elif lines > 0:
+            displace_lines(self._address, lines)
 
     def _array(self, name: str, count: int, dtype: np.dtype | type) -> np.ndarray:
         array = aligned_zeros(count, dtype)

@@ -52,6 +52,12 @@ class _Habits:
             if counts
         )
         self.surveys: dict[bytes, Survey] = {}
+        # By arguments: samples that began and ended with nothing useful in the Infinity Cache.
+        self.cold_samples: dict[bytes, Tally] = {}
+
+    def forget(self) -> None:
+        self.surveys.clear()
+        self.cold_samples.clear()
 
 
 class SampledStream(TimedStream):
@@ -71,10 +77,7 @@ class SampledStream(TimedStream):
         plan = survey and plan_sample(self.chip, launch, operations, survey)
         executed_before = self.executed_instructions
         if survey and plan:
-            sample = Sample(self.chip, launch, operations, survey, plan)
-            tally = sample.run()
-            self.executed_instructions += sample.executed_instructions
-            self._skip(use, tally.events["infinity_cache_fills"] - sample.simulated_fills)
+            tally = self._sample(Sample(self.chip, launch, operations, survey, plan), launch, use)
         else:
             tally, _ = super().simulate(launch, operations)
         is_sampled = plan is not None or (survey is not None and not survey.undone)
@@ -119,16 +122,30 @@ class SampledStream(TimedStream):
     def upload(self, offset: int, size: int) -> None:
         super().upload(offset, size)
         for habits in self._habits.values():
-            habits.surveys.clear()
+            habits.forget()
 
     def _survey(self, launch: Launch, habits: _Habits) -> Survey:
         key = launch.constants.bytes.tobytes()
         if key not in habits.surveys:
             if len(habits.surveys) >= _REMEMBERED_SURVEYS:
-                habits.surveys.clear()
+                habits.forget()
             habits.surveys[key] = self._scout.survey(launch)
             self.executed_instructions += int(launch.state["instructions"])
         return habits.surveys[key]
+
+    def _sample(self, sample: Sample, launch: Launch, use: _Use) -> Tally:
+        """A launch that flushes the cache need not be sampled again when it finds it flushed."""
+        known, key = self._habits[launch].cold_samples, launch.constants.bytes.tobytes()
+        began_cold = self.chip.is_cold
+        if began_cold and key in known:
+            self._effort += _REPEAT_EFFORT  # as it did the first time
+            return known[key]
+        tally = sample.run()
+        self.executed_instructions += sample.executed_instructions
+        self._skip(use, tally.events["infinity_cache_fills"] - sample.simulated_fills)
+        if began_cold and self.chip.is_cold:
+            known[key] = tally
+        return tally
 
     def _further_sag(self, skipped: Totals) -> float:
         """Let the clock go on responding during skipped work, which so takes a factor longer."""
