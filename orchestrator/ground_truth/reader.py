@@ -24,7 +24,10 @@ _MISSPELLING_SIMILARITY = 0.8
 # MGPUSim's tables leave out what its programs fix, and the two layouts come from different
 # programs. Without this their rows would be simulated as another experiment.
 _IMPLIED_BY_COLUMN_LAYOUT = {"fp32_throughput": {"warmup_launches": 0}}
-_IMPLIED_BY_JSON_LAYOUT = {"cache_latency": {"stride_bytes": 64}}
+_IMPLIED_BY_JSON_LAYOUT = {
+    "fp32_throughput": {"warmup_launches": 5},
+    "cache_latency": {"stride_bytes": 64},
+}
 
 
 def load_ground_truth(

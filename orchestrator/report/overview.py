@@ -78,7 +78,7 @@ def _notes(view: SweepView, accuracy: Accuracy) -> list[str]:
     if not view.is_timed and any(map(is_ok, view.rows)):
         notes.append("The run was functional: it has no times.")
     elif view.is_timed and accuracy.all is None:
-        notes.append("No point has both a simulated and a measured time, so there is no error.")
+        notes.append("No simulated point has a measured time to compare with.")
     if accuracy.all and view.results.gpu_axes:
         axes = ", ".join(view.results.gpu_axes)
         notes.append(f"The errors hold every value of {axes} against the one GPU measured.")

@@ -156,10 +156,12 @@ def test_mgpusim_layout_with_json(read):
         "benchmark,scaling_param_name,scaling_param_value,non_scaling_json,kernel_ms_mean,n_reps\n"
         'altis_cfd,size,500,"{""block_size"":256,""precision"":""float""}",0.012736,3\n'
         "cache_latency,array_bytes,4096,{},4.261863,3\n"
+        "fp32_throughput,fmas_per_thread,256,{},0.005693,3\n"
     )
     assert [row.params for row in truth.measurements] == [
         {"size": 500, "block_size": 256},
         {"array_bytes": 4096, "stride_bytes": 64},
+        {"fmas_per_thread": 256, "warmup_launches": 5},
     ]
     assert "precision" in truth.notes[0]
 

@@ -132,7 +132,7 @@ def test_a_design_space_has_a_line_for_each_gpu():
     [figure] = figures_of(rows)
     assert [meaning for _, meaning in figure.legend] == [f"gpu.l2_bytes={n}MiB" for n in (1, 2, 4)]
     assert figure.svg.count("<circle") == 6
-    assert "so there is no error" in report.headline(make_results(rows))
+    assert "No simulated point has a measured time" in report.headline(make_results(rows))
 
 
 def test_a_functional_sweep_plots_instructions():
