@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 # A point that may be sampled and has more data than this gets blank inputs.
 LARGE_FOOTPRINT_BYTES = 32 * 2**20
 # The most that sampled launches are expected to touch of buffers that nobody filled.
-_SAMPLED_TOUCH_BYTES = 512 * 2**20
+_SAMPLED_TOUCH_BYTES = 1536 * 2**20
 # Checking an output takes the device's data, the host's and a reference in double precision.
 _COPIES_WHEN_VERIFYING = 5
 
@@ -91,7 +91,7 @@ class Benchmark:
         footprint = self.footprint(point)
         steering = self.steering_bytes(point)
         if self.has_blank_inputs(point, fidelity):
-            return steering + min(footprint, _SAMPLED_TOUCH_BYTES)
+            return min(footprint, steering + _SAMPLED_TOUCH_BYTES)
         return steering + _COPIES_WHEN_VERIFYING * max(footprint - steering, 0)
 
     def may_sample(self, fidelity: str) -> bool:
