@@ -5,12 +5,13 @@ tune: true
 allow_invalid: true
 
 cases:
-  - {M: 4096, N: 16, K: 1024}
-  - {M: 32, N: 2048, K: 1024}
-  - {M: 128, N: 128, K: 4096}
-  - {M: 2048, N: 256, K: 512}
+  - {M: 4096, N: 16, K: 4096}
+  - {M: 32, N: 4096, K: 2048}
+  - {M: 128, N: 128, K: 8192}
+  - {M: 2048, N: 256, K: 1024}
   - {M: 512, N: 512, K: 512}
-  - {M: 2048, N: 2048, K: 2048}
+  - {M: 1024, N: 1024, K: 1024}
+  - {M: 1536, N: 1536, K: 1536}
 
 grid:
   benchmark: gemm
@@ -21,14 +22,15 @@ grid:
   trans_A: T
 
   # Solutions. The default one is among them, as the baseline of the report.
-  wgts: [32x16x128, 32x32x128, 64x64x64, 128x128x64]
-  wgs: [128x1, 128x2]
+  wgts: [32x32x128, 64x64x64, 64x64x128, 128x128x64]
+  wgs: [128x2, 256x2]
   prefetch: [false, true]
   ldsBankSwizzle: [None, Swizzle]
   streamK: [None, Standard]
 
-  # Only the winners are validated. The simulator has no noise, so one timed launch is enough.
+  # Only the winners are validated. The simulator has no noise, so one timed launch is enough,
+  # after another that takes the cost of loading the code.
   noCheck: true
-  num_warmup: 0
+  num_warmup: 1
   num_outer: 1
   num_inner: 1
