@@ -60,7 +60,9 @@ def compressed(plain, version, method):
         2: struct.pack("<II", 24 + len(packed), len(plain)),
         3: struct.pack("<QQ", 32 + len(packed), len(plain)),
     }
-    return b"CCOB" + struct.pack("<HH", version, method == "zstd") + sizes[version] + bytes(8) + packed
+    return (
+        b"CCOB" + struct.pack("<HH", version, method == "zstd") + sizes[version] + bytes(8) + packed
+    )
 
 
 def relocatable(assembly, target="amdgcn-amd-amdhsa", flags=("-mcpu=gfx942",)):
@@ -75,5 +77,7 @@ def host_library(folder, bundles):
         (folder / f"{number}.bundle").write_bytes(data)
         lines += [".p2align 12", f'.incbin "{folder}/{number}.bundle"']
     (folder / "host.o").write_bytes(relocatable("\n".join(lines), "x86_64-linux-gnu", ()))
-    subprocess.run([zig(), "ld.lld", "-shared", "host.o", "-o", "libapp.so"], cwd=folder, check=True)
+    subprocess.run(
+        [zig(), "ld.lld", "-shared", "host.o", "-o", "libapp.so"], cwd=folder, check=True
+    )
     return folder / "libapp.so"

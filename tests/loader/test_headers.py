@@ -55,6 +55,7 @@ EVERY_HIP_HEADER = """
 #include <hip/hip_bfloat16.h>
 #include <hip/hip_cooperative_groups.h>
 #include <hip/hip_fp16.h>
+#include <hip/hip_math_constants.h>
 __device__ float4 operator+(float4 a, float4 b) { return make_float4(a.x, b.y, 0, 0); }
 __global__ void k(half* h, half2* h2, __hip_bfloat16* b, hip_bfloat16* old, float4* v) {
   __shared__ half tile[64];
@@ -63,7 +64,10 @@ __global__ void k(half* h, half2* h2, __hip_bfloat16* b, hip_bfloat16* old, floa
   tile[threadIdx.x] = h[1] * 2.0f + h[2] * h[3];
   float f = h[4];
   f += h[5];
-  sum += tile[3];
+  sum += tile[3] + sqrt(tile[4]) * HIP_PI_F;
+  volatile half* shared = tile;
+  half copy = shared[1];
+  shared[2] = copy++;
   h[0] = h[0] > 0 ? __shfl_down(sum, 1) : hexp(__hmax(h[6], __float2half(f)));
   h2[0] = __hfma2(h2[1], h2[2], __float2half2_rn(f)) + h2sqrt(h2[3]);
   atomicAdd(h2 + 1, h2[4]);

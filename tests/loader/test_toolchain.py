@@ -70,9 +70,7 @@ def test_a_damaged_cache_entry_is_replaced(cache):
         assert compile_hip(EMPTY_KERNEL, "gfx942") == first
 
 
-@pytest.mark.parametrize(
-    ("name", "own_flags"), [("clang", ""), ("hipcc", "-nogpulib -nogpuinc")]
-)
+@pytest.mark.parametrize(("name", "own_flags"), [("clang", ""), ("hipcc", "-nogpulib -nogpuinc")])
 def test_the_setting_picks_another_compiler(tmp_path, monkeypatch, name, own_flags):
     source = """
     __attribute__((device)) char data[SIZE];

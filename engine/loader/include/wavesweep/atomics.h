@@ -59,6 +59,7 @@ __WS_FLOAT_ATOMICS(double)
 __WS_EVERY_SCOPE(__WS_COMPARE_AND_SWAP_AT, atomicCAS, unsigned short,
                  __hip_atomic_compare_exchange_strong)
 
+__WS_DEVICE void atomicAddNoRet(float* address, float value) { atomicAdd(address, value); }
 __WS_DEVICE unsigned atomicInc(unsigned* address, unsigned limit) {
   return __builtin_amdgcn_atomic_inc32(address, limit, __ATOMIC_RELAXED, "agent");
 }

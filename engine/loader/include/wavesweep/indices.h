@@ -1,6 +1,8 @@
 // threadIdx, blockIdx, blockDim, gridDim and warpSize.
 #pragma once
 
+#include <wavesweep/vector_types.h>
+
 struct dim3 {
   unsigned x, y, z;
   __host__ __device__ constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1)
@@ -29,6 +31,7 @@ struct dim3 {
     __WS_AXIS(read, y, 1)                                                     \
     __WS_AXIS(read, z, 2)                                                     \
     __WS_DEVICE operator dim3() const { return {get_x(), get_y(), get_z()}; } \
+    __WS_DEVICE operator uint3() const { return {get_x(), get_y(), get_z()}; } \
   };                                                                          \
   static constexpr __ws_##name name{};
 
@@ -38,9 +41,14 @@ __WS_INDEX_VARIABLE(blockDim, __WS_BLOCK_SIZE)
 __WS_INDEX_VARIABLE(gridDim, __WS_BLOCK_COUNT)
 
 #ifdef __GFX9__
-static constexpr int warpSize = 64;
+#define __WS_WAVE_SIZE 64
 #else
-static constexpr int warpSize = 32;
+#define __WS_WAVE_SIZE 32
+#endif
+static constexpr int warpSize = __WS_WAVE_SIZE;
+
+#ifndef __AMDGCN_WAVEFRONT_SIZE  // older compilers define it
+#define __AMDGCN_WAVEFRONT_SIZE __WS_WAVE_SIZE
 #endif
 
 #define hipThreadIdx_x threadIdx.x

@@ -29,6 +29,9 @@ __WS_DEVICE unsigned __usad(unsigned x, unsigned y, unsigned z) {
   return (x > y ? x - y : y - x) + z;
 }
 
+__WS_DEVICE unsigned __bitextract_u32(unsigned x, unsigned offset, unsigned width) {
+  return __builtin_amdgcn_ubfe(x, offset, width);
+}
 __WS_DEVICE unsigned __byte_perm(unsigned x, unsigned y, unsigned nibbles) {
   const unsigned bytes = (nibbles & 7) | (nibbles & 0x70) << 4 | (nibbles & 0x700) << 8 |
                          (nibbles & 0x7000) << 12;
@@ -64,18 +67,39 @@ __WS_DEVICE double __hiloint2double(int hi, int lo) {
   return __longlong_as_double((unsigned long)hi << 32 | unsigned(lo));
 }
 
-#define __WS_INTEGER_CONVERSIONS(Real, f, name, Integer)                             \
-  __WS_DEVICE Integer __##Real##2##name##_rn(Real x) { return __builtin_rint##f(x); }  \
-  __WS_DEVICE Integer __##Real##2##name##_rd(Real x) { return __builtin_floor##f(x); } \
-  __WS_DEVICE Integer __##Real##2##name##_ru(Real x) { return __builtin_ceil##f(x); }  \
-  __WS_DEVICE Integer __##Real##2##name##_rz(Real x) { return x; }                   \
-  __WS_DEVICE Real __##name##2##Real##_rn(Integer x) { return x; }
+// Rounds to nearest, then steps to the neighbour if that went the wrong way.
+template <class To, class From>
+__WS_ANYWHERE To __ws_round_towards(From x, bool upwards) {
+  using Bits = _BitInt(8 * sizeof(To));
+  using Exact = __ws::choose<__is_integral(From) && sizeof(To) >= 4, __int128, double>;
+  const To nearest = x;
+  const Bits bits = __builtin_bit_cast(Bits, nearest);
+  if (!(upwards ? Exact(nearest) < Exact(x) : Exact(nearest) > Exact(x))) return nearest;
+  return __builtin_bit_cast(To, Bits(upwards == (bits >= 0) ? bits + 1 : bits - 1));
+}
+
+// Templates, so that each is compiled only if it is called.
+#define __WS_ROUNDED_CONVERSIONS(name, From, To)                                            \
+  __WS_ANYWHERE To name##_rn(From x) { return x; }                                          \
+  template <class T = To>                                                                   \
+  __WS_ANYWHERE T name##_rd(From x) { return __ws_round_towards<T>(x, false); }             \
+  template <class T = To>                                                                   \
+  __WS_ANYWHERE T name##_ru(From x) { return __ws_round_towards<T>(x, true); }              \
+  template <class T = To>                                                                   \
+  __WS_ANYWHERE T name##_rz(From x) { return __ws_round_towards<T>(x, x < 0); }
+
+#define __WS_INTEGER_CONVERSIONS(Real, real, integer, Integer)                              \
+  __WS_ROUNDED_CONVERSIONS(__##integer##2##real, Integer, Real)                             \
+  __WS_DEVICE Integer __##real##2##integer##_rn(Real x) { return __ws::rint(x); }           \
+  __WS_DEVICE Integer __##real##2##integer##_rd(Real x) { return __ws::floor(x); }          \
+  __WS_DEVICE Integer __##real##2##integer##_ru(Real x) { return __ws::ceil(x); }           \
+  __WS_DEVICE Integer __##real##2##integer##_rz(Real x) { return x; }
 
 #define __WS_ROUNDED_OPERATIONS(Real, f, prefix)                                \
-  __WS_INTEGER_CONVERSIONS(Real, f, int, int)                                   \
-  __WS_INTEGER_CONVERSIONS(Real, f, uint, unsigned)                             \
-  __WS_INTEGER_CONVERSIONS(Real, f, ll, long long)                              \
-  __WS_INTEGER_CONVERSIONS(Real, f, ull, unsigned long long)                    \
+  __WS_INTEGER_CONVERSIONS(Real, Real, int, int)                                \
+  __WS_INTEGER_CONVERSIONS(Real, Real, uint, unsigned)                          \
+  __WS_INTEGER_CONVERSIONS(Real, Real, ll, long long)                           \
+  __WS_INTEGER_CONVERSIONS(Real, Real, ull, unsigned long long)                 \
   __WS_DEVICE Real prefix##add_rn(Real x, Real y) { __WS_AS_WRITTEN return x + y; } \
   __WS_DEVICE Real prefix##sub_rn(Real x, Real y) { __WS_AS_WRITTEN return x - y; } \
   __WS_DEVICE Real prefix##mul_rn(Real x, Real y) { __WS_AS_WRITTEN return x * y; } \
@@ -85,7 +109,7 @@ __WS_DEVICE double __hiloint2double(int hi, int lo) {
   __WS_DEVICE Real __fma##f##_rn(Real x, Real y, Real z) { return __ws::fma(x, y, z); }
 __WS_ROUNDED_OPERATIONS(float, f, __f)
 __WS_ROUNDED_OPERATIONS(double, , __d)
-__WS_DEVICE float __double2float_rn(double x) { return x; }
+__WS_ROUNDED_CONVERSIONS(__double2float, double, float)
 
 __WS_DEVICE float __expf(float x) { return __builtin_amdgcn_exp2f(x * 1.442695041f); }
 __WS_DEVICE float __exp10f(float x) { return __builtin_amdgcn_exp2f(x * 3.321928095f); }

@@ -27,6 +27,17 @@ __WS_DEVICE void* memset(void* to, int value, size_t bytes) {
   return __builtin_memset(to, value, bytes);
 }
 
+// The heap only grows: free gives nothing back, and malloc returns null once it is used up.
+__WS_DEVICE void* malloc(size_t bytes) {
+  constexpr size_t capacity = 64 << 20;
+  alignas(16) static char heap[capacity];
+  static size_t used;
+  if (bytes > capacity) return nullptr;
+  const size_t start = __atomic_fetch_add(&used, (bytes + 15) & ~15ul, __ATOMIC_RELAXED);
+  return start + bytes <= capacity ? heap + start : nullptr;
+}
+__WS_DEVICE void free(void*) {}
+
 // printf appends to this buffer, which the host formats after the launch. A record is its number
 // of values, the address of its format, and the values, each in 64 bits.
 struct __ws_PrintBuffer {
@@ -71,4 +82,12 @@ template <class Unused = void>
 
 namespace std {
 using __ws_libc::abort, __ws_libc::memcpy, __ws_libc::memset, __ws_libc::printf;
-}
+using __ws_libc::malloc, __ws_libc::free;
+}  // namespace std
+
+__WS_DEVICE void* operator new(size_t bytes) { return __ws_libc::malloc(bytes); }
+__WS_DEVICE void* operator new[](size_t bytes) { return __ws_libc::malloc(bytes); }
+__WS_DEVICE void operator delete(void*) noexcept {}
+__WS_DEVICE void operator delete[](void*) noexcept {}
+__WS_DEVICE void operator delete(void*, size_t) noexcept {}
+__WS_DEVICE void operator delete[](void*, size_t) noexcept {}

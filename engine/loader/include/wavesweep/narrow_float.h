@@ -17,9 +17,9 @@
 
 // An exact match for `narrow op float`, which could otherwise convert either way.
 #define __WS_NARROW_MIXED(Type, op)                                                    \
-  template <class T, class = __ws::promoted<T>>                                        \
+  template <class T, class = __ws::enable_if<__is_arithmetic(T), T>>                   \
   friend __WS_ANYWHERE auto operator op(Type a, T b) { return float(a) op b; }         \
-  template <class T, class = __ws::promoted<T>>                                        \
+  template <class T, class = __ws::enable_if<__is_arithmetic(T), T>>                   \
   friend __WS_ANYWHERE auto operator op(T a, Type b) { return a op float(b); }
 
 #define __WS_NARROW_COMPARISON(Type, op)                                               \
@@ -37,6 +37,10 @@
     __WS_ANYWHERE operator Scalar##_raw() const { return __builtin_bit_cast(Scalar##_raw, data); } \
     __WS_ANYWHERE constexpr operator float() const { return data; }                            \
     __WS_ANYWHERE operator float() const volatile { return data; }                             \
+    template <class Unused = void>                                                             \
+    __WS_ANYWHERE Scalar(const volatile Scalar& other) : data(other.data) {}                   \
+    template <class Unused = void>                                                             \
+    __WS_ANYWHERE void operator=(Scalar other) volatile { data = other.data; }                 \
     __WS_ANYWHERE Native native() const { return data; }                                       \
     static __WS_ANYWHERE Scalar from(Native value) { return value; }                           \
     __WS_NARROW_OPERATORS(Scalar)                                                              \
@@ -47,12 +51,17 @@
     __WS_NARROW_COMPARISON(Scalar, >) __WS_NARROW_COMPARISON(Scalar, >=)                       \
     __WS_ANYWHERE Scalar& operator++() { return *this += 1; }                                  \
     __WS_ANYWHERE Scalar& operator--() { return *this -= 1; }                                  \
+    __WS_ANYWHERE Scalar operator++(int) { const Scalar old = *this; ++*this; return old; }    \
+    __WS_ANYWHERE Scalar operator--(int) { const Scalar old = *this; --*this; return old; }    \
   };                                                                                           \
+  struct alignas(4) Two##_raw { unsigned short x, y; };                                        \
   struct alignas(4) Two {                                                                      \
     using Vector = Native __attribute__((ext_vector_type(2)));                                 \
     Scalar x, y;                                                                               \
     Two() = default;                                                                           \
     __WS_ANYWHERE constexpr Two(Scalar x, Scalar y) : x(x), y(y) {}                            \
+    __WS_ANYWHERE Two(Two##_raw raw) : x(Scalar##_raw{raw.x}), y(Scalar##_raw{raw.y}) {}       \
+    __WS_ANYWHERE operator Two##_raw() const { return __builtin_bit_cast(Two##_raw, *this); }  \
     __WS_ANYWHERE Vector native() const { return __builtin_bit_cast(Vector, *this); }          \
     static __WS_ANYWHERE Two from(Vector value) { return __builtin_bit_cast(Two, value); }     \
     __WS_NARROW_OPERATORS(Two)                                                                 \
@@ -63,17 +72,14 @@
 // `name` and `name2` are the words for the two types within the names of the conversions.
 #define __WS_NARROW_CONVERSIONS(Scalar, Two, name, name2)                                      \
   __WS_ANYWHERE Scalar __float2##name(float x) { return x; }                                   \
-  __WS_ANYWHERE Scalar __float2##name##_rn(float x) { return x; }                              \
-  __WS_ANYWHERE Scalar __float2##name##_rd(float x) { return __ws_round_towards<Scalar>(x, false); } \
-  __WS_ANYWHERE Scalar __float2##name##_ru(float x) { return __ws_round_towards<Scalar>(x, true); }  \
-  __WS_ANYWHERE Scalar __float2##name##_rz(float x) { return __ws_round_towards<Scalar>(x, x < 0); } \
+  __WS_ROUNDED_CONVERSIONS(__float2##name, float, Scalar)                                      \
   __WS_ANYWHERE Scalar __double2##name(double x) { return x; }                                 \
   __WS_ANYWHERE float __##name##2float(Scalar x) { return x; }                                 \
-  __WS_NARROW_INTEGER(Scalar, name, short, short)                                              \
-  __WS_NARROW_INTEGER(Scalar, name, ushort, unsigned short)                                    \
-  __WS_NARROW_INTEGER(Scalar, name, int, int)                                                  \
-  __WS_NARROW_INTEGER(Scalar, name, uint, unsigned)                                            \
-  __WS_NARROW_INTEGER(Scalar, name, ll, long long)                                             \
+  __WS_INTEGER_CONVERSIONS(Scalar, name, short, short)                                         \
+  __WS_INTEGER_CONVERSIONS(Scalar, name, ushort, unsigned short)                               \
+  __WS_INTEGER_CONVERSIONS(Scalar, name, int, int)                                             \
+  __WS_INTEGER_CONVERSIONS(Scalar, name, uint, unsigned)                                       \
+  __WS_INTEGER_CONVERSIONS(Scalar, name, ll, long long)                                        \
   __WS_REINTERPRET(__##name##_as_short, Scalar, short)                                         \
   __WS_REINTERPRET(__##name##_as_ushort, Scalar, unsigned short)                               \
   __WS_REINTERPRET(__short_as_##name, short, Scalar)                                           \
@@ -95,24 +101,12 @@
   __WS_ANYWHERE Two __highs2##name2(Two a, Two b) { return {a.y, b.y}; }                       \
   __WS_ANYWHERE Two __lowhigh2highlow(Two a) { return {a.y, a.x}; }
 
-#define __WS_NARROW_INTEGER(Scalar, name, word, Integer)                                   \
-  __WS_ANYWHERE Scalar __##word##2##name##_rn(Integer x) { return x; }                     \
-  __WS_ANYWHERE Integer __##name##2##word##_rn(Scalar x) { return __builtin_rintf(x); }    \
-  __WS_ANYWHERE Integer __##name##2##word##_rd(Scalar x) { return __builtin_floorf(x); }   \
-  __WS_ANYWHERE Integer __##name##2##word##_ru(Scalar x) { return __builtin_ceilf(x); }    \
-  __WS_ANYWHERE Integer __##name##2##word##_rz(Scalar x) { return float(x); }
-
-template <class Scalar>
-__WS_ANYWHERE Scalar __ws_round_towards(float x, bool upwards) {
-  const Scalar nearest = x;
-  const short bits = __builtin_bit_cast(short, nearest);
-  if (!(upwards ? nearest < x : nearest > x)) return nearest;
-  return __builtin_bit_cast(Scalar, short(upwards == (bits >= 0) ? bits + 1 : bits - 1));
-}
-
 // `digit` is 2 in the names of the functions on pairs.
 #define __WS_NARROW_OPERATION(Type, digit, name, op)                                    \
   __WS_DEVICE Type __h##name##digit(Type a, Type b) { return a op b; }                  \
+  __WS_DEVICE Type __h##name##digit##_rn(Type a, Type b) {                              \
+    __WS_AS_WRITTEN return Type::from(a.native() op b.native());                        \
+  }                                                                                     \
   __WS_DEVICE Type __h##name##digit##_sat(Type a, Type b) { return __ws_saturate(a op b); }
 
 #define __WS_NARROW_OPERATIONS(Type, digit)                                             \
@@ -156,7 +150,7 @@ __WS_ANYWHERE Scalar __ws_round_towards(float x, bool upwards) {
 
 template <class Type>
 __WS_DEVICE Type __ws_narrow_atomic_add(Type* address, Type value) {
-  using Bits = decltype(__builtin_choose_expr(sizeof(Type) == 2, ushort(), uint()));
+  using Bits = __ws::choose<sizeof(Type) == 2, unsigned short, unsigned>;
   Bits* word = reinterpret_cast<Bits*>(address);
   for (Bits seen = *word;;) {
     const Type old = __builtin_bit_cast(Type, seen);

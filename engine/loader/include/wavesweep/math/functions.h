@@ -11,15 +11,13 @@
 
 namespace __ws {
 
-// The type in which <cmath> computes: double if any argument is a double or an integer.
-template <class T, bool is_integer = __is_integral(T)>
+// The type in which <cmath> computes: double if any argument is a double or an integer. Half and
+// its kin, which convert to float, count as that.
+template <class T, bool is_real = __is_convertible(T, double)>
 struct Promoted {};
 template <class T>
-struct Promoted<T, true> { using type = double; };
-template <>
-struct Promoted<float> { using type = float; };
-template <>
-struct Promoted<double> { using type = double; };
+struct Promoted<T, true>
+    : Choose<__is_integral(T) || __is_enum(T) || sizeof(T) >= 8, double, float> {};
 template <class... T>
 using promoted = decltype((typename Promoted<T>::type() + ...));
 
@@ -52,8 +50,6 @@ using promoted = decltype((typename Promoted<T>::type() + ...));
 
 #define __WS_UNARY(name) __WS_MATH_1(Real, name, __ws::name(x))
 #define __WS_BINARY(name) __WS_MATH_2(Real, name, __ws::name(x, y))
-#define __WS_BUILTIN(name, ...) \
-  Real(sizeof(Real) == 4 ? __builtin_##name##f(__VA_ARGS__) : __builtin_##name(__VA_ARGS__))
 
 __WS_UNARY(sqrt) __WS_UNARY(rsqrt) __WS_UNARY(cbrt) __WS_UNARY(rcbrt)
 __WS_UNARY(exp) __WS_UNARY(exp2) __WS_UNARY(exp10) __WS_UNARY(expm1)
@@ -64,24 +60,22 @@ __WS_UNARY(sinh) __WS_UNARY(cosh) __WS_UNARY(tanh)
 __WS_UNARY(asinh) __WS_UNARY(acosh) __WS_UNARY(atanh)
 __WS_UNARY(erf) __WS_UNARY(erfc) __WS_UNARY(erfcx) __WS_UNARY(erfinv) __WS_UNARY(erfcinv)
 __WS_UNARY(normcdf) __WS_UNARY(normcdfinv) __WS_UNARY(lgamma) __WS_UNARY(tgamma)
-__WS_UNARY(rint) __WS_UNARY(trunc)
+__WS_UNARY(rint) __WS_UNARY(trunc) __WS_UNARY(floor) __WS_UNARY(ceil) __WS_UNARY(round)
 
 __WS_BINARY(pow) __WS_BINARY(atan2) __WS_BINARY(hypot) __WS_BINARY(rhypot)
 __WS_BINARY(fmod) __WS_BINARY(remainder) __WS_BINARY(fdim)
 __WS_BINARY(copysign) __WS_BINARY(nextafter)
 
 __WS_MATH_1(Real, fabs, __ws::abs(x))
-__WS_MATH_1(Real, floor, __WS_BUILTIN(floor, x))
-__WS_MATH_1(Real, ceil, __WS_BUILTIN(ceil, x))
-__WS_MATH_1(Real, round, __WS_BUILTIN(round, x))
 __WS_MATH_1(Real, nearbyint, __ws::rint(x))
 __WS_MATH_1(long, lrint, __ws::rint(x))
 __WS_MATH_1(long long, llrint, __ws::rint(x))
-__WS_MATH_1(long, lround, __WS_BUILTIN(round, x))
-__WS_MATH_1(long long, llround, __WS_BUILTIN(round, x))
+__WS_MATH_1(long, lround, __ws::round(x))
+__WS_MATH_1(long long, llround, __ws::round(x))
 __WS_MATH_1(int, ilogb, __ws::ilogb(x))
 __WS_MATH_1(Real, ldexp, __ws::ldexp(x, power), int power)
 __WS_MATH_1(Real, scalbn, __ws::ldexp(x, power), int power)
+__WS_MATH_1(Real, powi, __ws::pow(x, Real(power)), int power)
 __WS_MATH_1(Real, frexp, (*power = __ws::exponent_of(x), __ws::mantissa_of(x)), int* power)
 __WS_MATH_1(Real, modf, __ws::modf(x, whole), Real* whole)
 __WS_MATH_1(void, sincos, __ws::sincos(x, sine, cosine), Real* sine, Real* cosine)
@@ -98,6 +92,8 @@ __WS_MATH_2(Real, remquo, __ws::remquo(x, y, quotient), int* quotient)
   namespace std { using __ws_math::name; }
 __WS_PREDICATE(isnan) __WS_PREDICATE(isinf) __WS_PREDICATE(isfinite)
 __WS_PREDICATE(isnormal) __WS_PREDICATE(signbit) __WS_PREDICATE(isunordered)
+__WS_PREDICATE(isless) __WS_PREDICATE(islessequal) __WS_PREDICATE(islessgreater)
+__WS_PREDICATE(isgreater) __WS_PREDICATE(isgreaterequal)
 
 inline namespace __ws_math {
 
@@ -113,14 +109,13 @@ __WS_DEVICE float fmaf(float x, float y, float z) { return __ws::fma(x, y, z); }
 __WS_DEVICE float fminf(float x, float y) { return __ws::min(x, y); }
 __WS_DEVICE float fmaxf(float x, float y) { return __ws::max(x, y); }
 
-template <class Real = float>
-__WS_DEVICE Real norm3df(float x, float y, float z) { return __ws::norm<Real>({x, y, z}); }
-template <class Real = double>
-__WS_DEVICE Real norm3d(double x, double y, double z) { return __ws::norm<Real>({x, y, z}); }
-template <class Real = float>
-__WS_DEVICE Real rnorm3df(float x, float y, float z) { return 1 / norm3df<Real>(x, y, z); }
-template <class Real = double>
-__WS_DEVICE Real rnorm3d(double x, double y, double z) { return 1 / norm3d<Real>(x, y, z); }
+#define __WS_NORM(name, T, sides)                                                  \
+  template <class... A, class = __ws::enable_if<sizeof...(A) == sides, T>>         \
+  __WS_DEVICE T name(A... values) { return __ws::norm<T>({T(values)...}); }        \
+  template <class... A>                                                            \
+  __WS_DEVICE T r##name(A... values) { return 1 / name(values...); }
+__WS_NORM(norm3df, float, 3) __WS_NORM(norm3d, double, 3)
+__WS_NORM(norm4df, float, 4) __WS_NORM(norm4d, double, 4)
 
 __WS_DEVICE float nanf(const char*) { return __ws::not_a_number<float>; }
 __WS_DEVICE double nan(const char*) { return __ws::not_a_number<double>; }
@@ -152,6 +147,13 @@ template <class A, class B, class = __ws::enable_if<!__is_same(A, B), __ws::prom
 __WS_ANYWHERE auto min(A x, B y) { return min(decltype(x + y)(x), decltype(x + y)(y)); }
 template <class A, class B, class = __ws::enable_if<!__is_same(A, B), __ws::promoted<A, B>>>
 __WS_ANYWHERE auto max(A x, B y) { return max(decltype(x + y)(x), decltype(x + y)(y)); }
+
+#define __WS_TYPED_EXTREMES(prefix, T)                          \
+  __WS_ANYWHERE T prefix##min(T x, T y) { return min(x, y); }   \
+  __WS_ANYWHERE T prefix##max(T x, T y) { return max(x, y); }
+__WS_TYPED_EXTREMES(u, unsigned)
+__WS_TYPED_EXTREMES(ll, long long)
+__WS_TYPED_EXTREMES(ull, unsigned long long)
 
 }  // namespace __ws_math
 

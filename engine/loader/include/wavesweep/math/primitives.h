@@ -10,6 +10,13 @@ struct EnableIf<true, T> { using type = T; };
 template <bool condition, class T>
 using enable_if = typename EnableIf<condition, T>::type;
 
+template <bool condition, class Yes, class No>
+struct Choose { using type = No; };
+template <class Yes, class No>
+struct Choose<true, Yes, No> { using type = Yes; };
+template <bool condition, class Yes, class No>
+using choose = typename Choose<condition, Yes, No>::type;
+
 template <class T>
 constexpr T infinity = T(__builtin_inff());
 template <class T>
@@ -22,6 +29,9 @@ constexpr int precision = sizeof(T) == 4 ? 24 : 53;
   __WS_DEVICE T min(T x, T y) { return __builtin_fmin##f(x, y); }                          \
   __WS_DEVICE T max(T x, T y) { return __builtin_fmax##f(x, y); }                          \
   __WS_DEVICE T rint(T x) { return __builtin_rint##f(x); }                                 \
+  __WS_DEVICE T floor(T x) { return __builtin_floor##f(x); }                               \
+  __WS_DEVICE T ceil(T x) { return __builtin_ceil##f(x); }                                 \
+  __WS_DEVICE T round(T x) { return __builtin_round##f(x); }                               \
   __WS_DEVICE T trunc(T x) { return __builtin_trunc##f(x); }                               \
   __WS_DEVICE T sqrt(T x) { return __builtin_sqrt##f(x); }                                 \
   __WS_DEVICE T fma(T x, T y, T z) { return __builtin_fma##f(x, y, z); }                   \
