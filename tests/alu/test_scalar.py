@@ -3,6 +3,7 @@
 import operator
 
 import numpy as np
+import pytest
 
 from tests.alu.harness import Op, Table, launch
 from tests.alu.values import LANES, signed
@@ -194,12 +195,21 @@ def test_vskip_skips_vector_instructions_only():
     assert v1_after(code) == [10] * 64
 
 
-def test_fork_and_join_run_both_sides():
+FORK_TO_ADDRESS = """
+    s_getpc_b64 s[22:23]
+    s_add_u32 s22, s22, 20
+    s_addc_u32 s23, s23, 0
+    s_cbranch_g_fork vcc, s[22:23]
+"""
+
+
+@pytest.mark.parametrize("fork", ["s_cbranch_i_fork vcc, 1f", FORK_TO_ADDRESS], ids=["i", "g"])
+def test_fork_and_join_run_both_sides(fork):
     for taken in (0, 5, 50, 64):
         code = f"""
             v_cmp_gt_u32 vcc, {4 * taken}, v0
             s_getreg_b32 s20, hwreg(HW_REG_MODE, 29, 3)
-            s_cbranch_i_fork vcc, 1f
+            {fork}
             v_add_u32 v1, 2, v1
             s_branch 2f
         1:  v_add_u32 v1, 1, v1

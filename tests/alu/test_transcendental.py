@@ -100,6 +100,7 @@ def test_compiled_division_is_correctly_rounded(t, c_type):
     rng = np.random.default_rng(0)
     a, b = np.frombuffer(rng.bytes(2 * count * dtype.itemsize), dtype).reshape(2, count).copy()
     a[:LANES], b[:LANES] = inputs(t, 0)[:, 0], inputs(t, 1)[:, 0]
+    a[LANES : 9 * LANES], b[LANES : 9 * LANES] = rng.normal(size=(2, 8 * LANES))
     with np.errstate(all="ignore"):
         # Quotients at or next to a tie between denormals, where a second rounding would show.
         ties = np.longdouble(np.finfo(dtype).smallest_subnormal) * (rng.integers(0, 99, 9999) + 0.5)
@@ -115,3 +116,15 @@ def test_compiled_division_is_correctly_rounded(t, c_type):
     kernel.launch(count // 256, 256, [gpu.to_device(a), gpu.to_device(b), quotient])
     np.testing.assert_array_equal(quotient.numpy(), expected)
     assert (np.signbit(quotient.numpy()) == np.signbit(expected))[~np.isnan(expected)].all()
+
+
+def test_compiled_division_with_denormals_flushed():
+    """The compiler switches denormals on for the middle of the sequence."""
+    exponents = np.random.default_rng(0).uniform(-120, 120, (2, 4096))
+    a, b = np.exp2(exponents).astype(np.float32)
+    gpu = engine.Device("mi300x", fidelity="functional")
+    quotient = gpu.zeros(4096, np.float32)
+    module = gpu.compile(DIVIDE.replace("TYPE", "float"), ["-fgpu-flush-denormals-to-zero"])
+    module["divide"].launch(16, 256, [gpu.to_device(a), gpu.to_device(b), quotient])
+    with np.errstate(all="ignore"):
+        np.testing.assert_array_equal(quotient.numpy(), list(map(flushed, a / b)))

@@ -8,12 +8,11 @@ import math
 from typing import NamedTuple
 
 from engine.emulator.codegen.flow import Variable, when
-from engine.emulator.codegen.maths import fma, is_nan, to_conditions, where
-from engine.emulator.codegen.values import F16, F32, F64, Value, intrinsic
+from engine.emulator.codegen.maths import fma, is_nan, to_conditions, to_mask, where
+from engine.emulator.codegen.values import F16, F32, F64, U64, Value, intrinsic
 from engine.emulator.handlers.context import Context
 from engine.emulator.handlers.vector_alu import vector
 from engine.emulator.semantics.float_tools import (
-    FLOATS,
     bias,
     exponent_field,
     is_finite,
@@ -35,8 +34,27 @@ class Limits(NamedTuple):
 _LIMITS = {F32: Limits(2.0**64, 96, 253, 24), F64: Limits(2.0**128, 768, 2045, 53)}
 
 
-def _scale(value: Value, denominator: Value, numerator: Value) -> tuple[Value, Value]:
+def _any_is_extreme(denominator: Value, numerator: Value, context: Context) -> Value:
+    """Whether an active lane may need scaling or fixing. Most divisions skip that work."""
+    low, high = 2.0**-40, 2.0**40
+    below, above = abs(denominator), abs(numerator)
+    is_moderate = (below > low) & (below < high) & (above > low) & (above < high)
+    return ~to_mask(is_moderate) & context.exec_mask != 0
+
+
+def _scale(
+    value: Value, denominator: Value, numerator: Value, context: Context
+) -> tuple[Value, Value]:
     """`value` is one of the other two. The flag says that the quotient changes scale."""
+    result, flags = Variable(value), Variable(U64(0))
+    with when(_any_is_extreme(denominator, numerator, context)):
+        scaled, changes_scale = _scale_extremes(value, denominator, numerator)
+        result.set(scaled)
+        flags.set(to_mask(changes_scale))
+    return result.get(), to_conditions(flags.get(), context.lanes)
+
+
+def _scale_extremes(value: Value, denominator: Value, numerator: Value) -> tuple[Value, Value]:
     limits = _LIMITS[value.type]
     up, down, same = (value.type(factor) for factor in (limits.scale, 1 / limits.scale, 1))
     below, above = exponent_field(denominator), exponent_field(numerator)
@@ -81,7 +99,15 @@ def _final_step(a: Value, b: Value, c: Value, context: Context) -> Value:
     return result.get()
 
 
-def _fix_up(quotient: Value, denominator: Value, numerator: Value) -> Value:
+def _fix_up(quotient: Value, denominator: Value, numerator: Value, context: Context) -> Value:
+    sign = (numerator.bits ^ denominator.bits).view(quotient.type)
+    result = Variable(intrinsic("copysign", where(is_nan(quotient), math.inf, quotient), sign))
+    with when(_any_is_extreme(denominator, numerator, context)):
+        result.set(_fix_up_extremes(quotient, denominator, numerator))
+    return result.get()
+
+
+def _fix_up_extremes(quotient: Value, denominator: Value, numerator: Value) -> Value:
     type = quotient.type
     magnitude = abs(quotient)
     if type != F16:
@@ -103,6 +129,6 @@ def _fix_up(quotient: Value, denominator: Value, numerator: Value) -> Value:
 for _type in _LIMITS:
     vector(f"v_div_scale_{_type}", _type, _scale)
     vector(f"v_div_fmas_{_type}", _type, _final_step, flush="never")
-for _type in FLOATS:
-    vector(f"v_div_fixup_{_type}", _type, _fix_up, keeps_half=True)
-vector("v_div_fixup_legacy_f16", F16, _fix_up)
+    vector(f"v_div_fixup_{_type}", _type, _fix_up)
+vector("v_div_fixup_f16", F16, _fix_up_extremes, keeps_half=True)
+vector("v_div_fixup_legacy_f16", F16, _fix_up_extremes)
