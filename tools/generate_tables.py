@@ -29,8 +29,9 @@ RESERVED_MNEMONICS = {
     "wmma": r"v_wmma|v_swmmac",
     "ds2": r"ds_(read2|write2|wrxchg2|\w+_2addr)",
 }
-# Modifiers to try, in order. The first ones make every operand appear.
+# Field values to try, in order. The first ones make every operand appear.
 TRIALS: dict[str, list[dict[str, int]]] = {
+    "vop3": [{}, {"dst": 126}],  # gfx1251's v_cmpx must name EXEC, and does not print it
     "vop3p": [{"op_sel_hi": 7}],
     "vop1_sdwa": [{}, {"dst_sel": 6}],
     "vopc_sdwa": [{"named_dst": 1}],
@@ -127,12 +128,13 @@ def first_probe(oracle: Oracle, layout: Layout, opcode: int) -> Probe | None:
     if "dpp_ctrl" in layout.modifiers:
         start |= layout.modifiers["dpp_ctrl"].place(ROW_BROADCAST)
     start |= OTHER_BITS.get(layout.name, 0)
+    fields = {**layout.modifiers, **{name: item.bits for name, item in layout.operands.items()}}
     choices = itertools.starmap(marker_choices, enumerate(layout.operands.values()))
     fillings = sorted(itertools.product(*choices), key=lambda filling: filling.count(None))
     for filling, trial in itertools.product(fillings, TRIALS.get(layout.name, [{}])):
         chosen = {name: pair for name, pair in zip(layout.operands, filling, strict=True) if pair}
-        word = start + sum(layout.modifiers[name].place(value) for name, value in trial.items())
-        word += sum(layout.operands[name].bits.place(pair[1]) for name, pair in chosen.items())
+        values = trial | {name: value for name, (_, value) in chosen.items()}
+        word = start | sum(fields[name].place(value) for name, value in values.items())
         found = ask(oracle, layout, word)
         if found is None or found[0] not in (layout.size, layout.size + 4, layout.size + 8):
             continue

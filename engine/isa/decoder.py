@@ -48,7 +48,10 @@ def _decode_first(window: bytes, offset: int, arch: str) -> Instruction:
     word = int.from_bytes(window, "little")
     found = find_opcode(word, arch)
     if found is None:
-        return _illegal(window[:4], offset, arch, "illegal", f"{arch} has no such instruction")
+        reason = f"{arch} has no such instruction"
+        if arch == "gfx1251":  # its table is not complete
+            reason += ", or it is not supported"
+        return _illegal(window[:4], offset, arch, "illegal", reason)
     name, form = found
     try:
         instruction = _read_instruction(name, form, word, offset, arch)

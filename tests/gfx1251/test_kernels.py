@@ -68,6 +68,18 @@ def test_both_halves_of_a_dual_instruction_read_old_values():
     assert run_assembly("v_dual_mov_b32 v1, v2 :: v_dual_mov_b32 v2, 0x1234") == [2, 0x1234]
 
 
+@pytest.mark.parametrize(("relation", "moved"), [("lt", 9), ("gt", 1)])
+def test_cmpx_writes_only_exec(relation, moved):
+    lines = [
+        "s_mov_b32 vcc_lo, 5",
+        f"v_cmpx_{relation}_i32_e64 v1, 2",
+        "v_mov_b32 v1, 9",
+        "s_mov_b32 exec_lo, 1",
+        "v_mov_b32 v2, vcc_lo",
+    ]
+    assert run_assembly("\\n".join(lines)) == [moved, 5]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
