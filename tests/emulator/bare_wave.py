@@ -115,10 +115,10 @@ class BareWave:
     def trace(self):
         """Run as if timed, listing (access, bytes, active addresses) in `observed`."""
         self.observed = []
-        self.trace_words = np.zeros(64, np.int64)
+        self.trace_words = np.zeros(64, np.int32)
         self._observer = _OBSERVER(self._observe)
         start = self.trace_words.ctypes.data
-        self.set(trace=start, trace_limit=start + 256)
+        self.set(trace=start, trace_limit=start + 128)
         self.set(observer=ctypes.cast(self._observer, ctypes.c_void_p).value)
 
     def _observe(self, wave, index, access, mask, size):
