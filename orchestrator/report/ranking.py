@@ -1,8 +1,10 @@
 """What a tuning sweep found: each problem's winner, and the solutions behind it."""
 
 import statistics
+from collections import Counter
 
 from experiments.gemm.problem import Problem
+from orchestrator.point import Status
 from orchestrator.report import wording
 from orchestrator.report.document import Section, Table
 from orchestrator.report.sweep_view import SweepView
@@ -28,6 +30,7 @@ def ranking_section(view: SweepView) -> Section:
     header = ["problem", "winner", "time", "TFLOP/s", "over default"]
     winners = [[name, *_winner_cells(ranking)] for name, ranking in shown]
     tables = [Table(header, winners, omitted=len(named) - len(shown)), *_failures(named)]
+    tables += _broken_rules(view)
     tables += [_full_ranking(*each, MAX_RANKED_ROWS // len(shown)) for each in shown]
     return Section("Ranking of solutions", _statements(rankings), tables)
 
@@ -71,6 +74,14 @@ def _failures(named: list[tuple[str, Ranking]]) -> list[Table]:
     shown = rows[:MAX_FAILURES]
     caption = "Solutions that failed and were passed over"
     table = Table(["problem", "solution", "reason"], shown, caption, omitted=len(rows) - len(shown))
+    return [table] if rows else []
+
+
+def _broken_rules(view: SweepView) -> list[Table]:
+    reasons = Counter(row["error"] for row in view.rows if row["status"] == Status.INVALID)
+    rows = [[f"{points:,}", reason] for reason, points in reasons.most_common(MAX_FAILURES)]
+    omitted = len(reasons) - len(rows)
+    table = Table(["points", "reason"], rows, "Combinations that break a rule", omitted=omitted)
     return [table] if rows else []
 
 

@@ -108,7 +108,8 @@ def _worst_points(view: SweepView) -> Section | None:
 def _benchmark_figures(view: SweepView, benchmark: str) -> Section:
     rows = view.by_benchmark[benchmark]
     varying, fixed = view.varying[benchmark], view.fixed[benchmark]
-    text = [f"Every point has {wording.settings(rows[0], fixed)}."] if fixed else []
+    example = next(filter(is_ok, rows), rows[0])
+    text = [f"Every point has {wording.settings(example, fixed)}."] if fixed else []
     found = find_series(rows, varying) if any(map(is_ok, rows)) else []
     limit = max(MAX_FIGURES // len(view.by_benchmark), LEAST_FIGURES_PER_BENCHMARK)
     if len(found) > limit:

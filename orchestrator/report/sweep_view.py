@@ -20,6 +20,9 @@ class SweepView:
         counters = [name for name in results.counters if name == "bottleneck"]
         columns = [*IDENTITY_COLUMNS, *parameters, *RESULT_COLUMNS, *counters]
         self.rows: list[Row] = results.table.select(columns).to_pylist()
+        if self.config.get("allow_invalid"):
+            for row in self.rows:
+                row["missing"] &= row["status"] != Status.INVALID
 
         self.by_benchmark: dict[str, list[Row]] = defaultdict(list)
         for row in self.rows:
@@ -27,11 +30,10 @@ class SweepView:
         self.varying: dict[str, list[str]] = {}
         self.fixed: dict[str, list[str]] = {}
         for benchmark, rows in self.by_benchmark.items():
-            values = {name: {row[name] for row in rows} for name in parameters}
+            # An invalid point lacks the parameters that are derived from others.
+            values = {name: {row[name] for row in rows} - {None} for name in parameters}
             self.varying[benchmark] = [name for name in parameters if len(values[name]) > 1]
-            self.fixed[benchmark] = [
-                name for name in parameters if len(values[name]) == 1 and None not in values[name]
-            ]
+            self.fixed[benchmark] = [name for name in parameters if len(values[name]) == 1]
         self.is_timed = any(row["sim_ms"] is not None for row in self.rows)
 
     @property

@@ -89,6 +89,8 @@ def test_a_winner_that_fails_is_replaced_and_reported(status, ledger, tmp_path):
     assert "4.00 times as fast as the default solution" in summary
     assert "| M=128, N=64, K=64 | wgts=64x64x16 | 4 ms |" in summary
     assert "fastest at 1 ms, but failed validation: tile 3 is off" in summary
+    assert "1 point missing" in summary and "2 invalid as the sweep allows" in summary
+    assert "| 2 | gemm: wgts=48x64x8" in summary
     assert "All solutions for M=64, N=64, K=64" in (tmp_path / "report.html").read_text()
 
 

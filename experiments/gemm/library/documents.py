@@ -1,5 +1,6 @@
 """Reading and writing the YAML and MessagePack files that libraries and states come in."""
 
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -55,12 +56,18 @@ def load(path: Path) -> Any:
         ) from None
 
 
-def encode(document: Any, path: Path) -> bytes:
-    """The bytes from which `load(path)` gives the document back."""
-    if not _is_yaml(path):
-        return msgpack.packb(document)
-    text = yaml.dump(document, Dumper=yaml.CSafeDumper, sort_keys=False, default_flow_style=None)
-    return text.encode()
+def save(document: Any, path: Path) -> None:
+    """The counterpart of `load`. A write that fails leaves an earlier file as it was."""
+    if _is_yaml(path):
+        data = yaml.dump(
+            document, Dumper=yaml.CSafeDumper, sort_keys=False, default_flow_style=None
+        ).encode()
+    else:
+        data = msgpack.packb(document)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".partial-") as scratch:
+        partial = Path(scratch, path.name)
+        partial.write_bytes(data)
+        partial.replace(path)
 
 
 def _is_yaml(path: Path) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, NonNegativeInt
 
-from engine.disk_cache import digest, write_atomically
+from engine.disk_cache import digest
 from experiments.gemm.kernel import GemmKernel
 from experiments.gemm.library import documents
 from experiments.gemm.library.contents import Entry, Row, Table
@@ -70,7 +70,6 @@ def read_library(path: str | Path, only_for: Request | None = None) -> Library:
 
 def write_library(library: Library, path: str | Path) -> None:
     """Writes YAML if the name ends in .yaml, else MessagePack. Both hold everything."""
-    path = Path(path)
     file = _File(
         tables=[_stored_table(table) for table in library.tables],
         solutions=[entry.record for entry in library.entries],
@@ -81,7 +80,7 @@ def write_library(library: Library, path: str | Path) -> None:
             if entry.kernel
         },
     )
-    write_atomically(path, documents.encode(file.model_dump(exclude_none=True), path))
+    documents.save(file.model_dump(exclude_none=True), Path(path))
 
 
 def _stored_table(table: Table) -> _Table:
