@@ -58,7 +58,9 @@ def assemble(
     if not runs_on(processor, arch):
         raise wrong_target([processor], arch)
     with tempfile.TemporaryDirectory() as folder:
-        source, output = Path(folder, "kernel.s"), Path(folder, "kernel.o")
+        # A capital S asks for the preprocessor.
+        source = Path(folder, "kernel.S" if Path(filename).suffix == ".S" else "kernel.s")
+        output = Path(folder, "kernel.o")
         source.write_text(text, encoding="utf-8")
         command = [zig(), "clang", "-target", "amdgcn-amd-amdhsa"]
         command += [f"-mcpu={target[target.index(processor) :]}", f"-I{Path(filename).parent}"]

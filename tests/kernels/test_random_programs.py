@@ -9,7 +9,7 @@ from tools.random_programs import compare
     [
         ("-O0", range(4), "functional"),
         ("-O2", range(10, 20), "functional"),
-        ("-O3", range(20, 26), "functional"),
+        ("-O3", range(20, 26), "full"),
     ],
 )
 def test_random_programs_agree_with_the_host(level, seeds, fidelity):

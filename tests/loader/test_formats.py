@@ -60,6 +60,11 @@ def test_assembly_without_metadata(gpu):
     assert_answer_works(gpu, module)
 
 
+def test_preprocessed_assembly(gpu, tmp_path):
+    (tmp_path / "answer.S").write_text(BARE_ASSEMBLY.replace("42", "ANSWER"))
+    assert_answer_works(gpu, gpu.load(tmp_path / "answer.S", ["-DANSWER=42"]))
+
+
 def test_source_saved_on_windows(gpu, tmp_path):
     path = tmp_path / "My Kernel.HIP"
     path.write_text(SOURCE, encoding="utf-8-sig", newline="\r\n")
