@@ -9,6 +9,7 @@ from engine.emulator.scheduler import GROUP, GROUP_BYTES, Progress
 from engine.emulator.state import WAVE, Stop
 from engine.errors import Deadlock, IllegalInstruction, KernelFault, MemoryFault, Trap
 from engine.isa import disassemble
+from engine.loader.names import demangle
 
 # Python gets control back this often, in instructions, so that Ctrl-C works.
 SLICE_INSTRUCTIONS = 2_000_000
@@ -62,9 +63,9 @@ def _whereabouts(launch: Launch, address: int) -> str:
         return ", which is near no buffer"
     if nearest is launch.constants:
         return ", near the kernel's arguments"
-    passed = f", buffer {launch.buffers.index(nearest)} of those passed" * (
-        nearest in launch.buffers
-    )
+    passed = ""
+    if nearest in launch.buffers:
+        passed = f", buffer {launch.buffers.index(nearest)} of those passed"
     return f" (offset {address - nearest.address} from a buffer of {nearest.size} bytes{passed})"
 
 
@@ -86,7 +87,7 @@ def _located(
         f"{'>' if item is instructions[pc] else ' '} {item.offset:#06x}  {disassemble(item)}"
         for item in instructions[max(pc - 3, 0) : pc + 2]
     ]
-    place = f"kernel {launch.kernel.name}, workgroup {(x, y, z)}, wave {index}"
+    place = f"kernel {demangle(launch.kernel.name)}, workgroup {(x, y, z)}, wave {index}"
     if lane is not None and lane >= 0:
         place += f", lane {lane}"
     else:

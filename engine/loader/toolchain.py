@@ -97,7 +97,7 @@ def _compile(source: str, arch: str, options: Sequence[str], path: Path, linked:
     if isinstance(options, str):
         raise CompileError(f"options must be a list of words, such as {options.split()}")
     command = [*_compiler(), "-x", "hip", "--offload-device-only", f"--offload-arch={arch}"]
-    command += ["--no-gpu-bundle-output", "-fuse-cuid=none", "-O3", "-S"]
+    command += ["--no-gpu-bundle-output", "-fuse-cuid=none", "-fno-crash-diagnostics", "-O3", "-S"]
     command += ["-iquote", str(path.absolute().parent), *options]
     if "-mcode-object-version=4" in options:
         command.append("-D__WAVESWEEP_CODE_OBJECT_V4")

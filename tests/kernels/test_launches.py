@@ -1,6 +1,7 @@
 """Launching, and the errors that a launch can raise."""
 
 import os
+import random
 import signal
 import threading
 import time
@@ -10,8 +11,8 @@ import numpy as np
 import pytest
 
 import engine
-from engine.loader import assemble
-from tests.loader.containers import BARE_ASSEMBLY
+from engine.loader import assemble, compile_hip
+from tests.loader import containers
 
 SOURCE = Path(__file__).with_name("launches.hip")
 
@@ -73,6 +74,12 @@ def test_an_access_just_past_a_buffer(gpu, module):
     assert_still_works(gpu, module)
 
 
+def test_an_access_past_a_buffer_that_was_passed_by_address(gpu, module):
+    out = gpu.zeros(64, np.int32)
+    with pytest.raises(engine.MemoryFault, match="offset 256 from a buffer of 256 bytes"):
+        module["fill"].launch(1, 64, [out.address + 4, np.int32(1)])
+
+
 def test_null_freed_and_host_pointers_fault(gpu, module):
     kernel, host = module["fill"], np.zeros(64, np.int32)
     assert_still_works(gpu, module)
@@ -101,16 +108,32 @@ def test_a_call_through_a_bad_pointer(module):
     ],
 )
 def test_illegal_instructions(gpu, instruction, reason):
-    module = gpu.load(assemble(BARE_ASSEMBLY.replace("v_mov_b32 v1, 42", instruction), "gfx942"))
+    module = gpu.load(
+        assemble(containers.BARE_ASSEMBLY.replace("v_mov_b32 v1, 42", instruction), "gfx942")
+    )
     with pytest.raises(engine.IllegalInstruction, match=reason) as caught:
         module["answer"].launch(1, 64, [gpu.zeros(64)])
     assert (caught.value.kernel, caught.value.workgroup) == ("answer", (0, 0, 0))
 
 
 def test_a_kernel_that_runs_off_its_end(gpu):
-    module = gpu.load(assemble(BARE_ASSEMBLY.replace("s_endpgm", ""), "gfx942"))
+    module = gpu.load(assemble(containers.BARE_ASSEMBLY.replace("s_endpgm", ""), "gfx942"))
     with pytest.raises(engine.IllegalInstruction):
         module["answer"].launch(1, 64, [gpu.zeros(64)])
+
+
+def test_damaged_code_and_descriptors_raise_only_engine_errors(gpu):
+    code = compile_hip(containers.SOURCE, "gfx942")
+    positions = [position for position, byte in enumerate(code) if byte]
+    source, faults = random.Random(0), 0
+    for _ in range(100):
+        damaged = bytearray(code)
+        damaged[source.choice(positions)] ^= 1 << source.randrange(8)
+        try:
+            gpu.load(damaged)["fill"].launch(2, 64, [gpu.zeros(128, np.int32), np.int32(1)])
+        except engine.SimulationError as error:
+            faults += isinstance(error, engine.KernelFault)
+    assert faults > 0
 
 
 def test_a_failed_assertion_traps(module, capsys):

@@ -10,6 +10,16 @@ LEVELS = ("-O0", "-O2", "-O3")
 BATCH = 10  # programs in one compilation
 
 
+def failures_in(gpu: engine.Device, seeds: range, level: str) -> list[str]:
+    try:
+        return list(disagreements(gpu, seeds, level))
+    except engine.CompileError as error:
+        if len(seeds) == 1:
+            return [f"seed {seeds[0]} {level}: the compiler failed: {str(error).splitlines()[0]}"]
+    # Such programs can crash a compiler, and one of them should not hide the rest of its batch.
+    return [line for seed in seeds for line in failures_in(gpu, range(seed, seed + 1), level)]
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(
         "python -m tools.random_programs",
@@ -32,7 +42,7 @@ def main() -> int:
     for start in range(0, len(seeds), BATCH):
         batch = seeds[start : start + BATCH]
         level = f"-O{options.level}" if options.level else LEVELS[batch[0] // BATCH % len(LEVELS)]
-        for line in disagreements(gpu, batch, level):
+        for line in failures_in(gpu, batch, level):
             failures += 1
             print(line, flush=True)
     print(f"{len(seeds) - failures} of {len(seeds)} programs agree")
