@@ -62,12 +62,27 @@ def touch(tags: int, ways: int, line: int, flags: int) -> int:
 
 
 @internal
-def _forget(tags: int, ways: int, line: int) -> None:
+def forget(tags: int, ways: int, line: int) -> None:
     way = _find(tags, ways, line << TAG_FLAG_BITS)
     if way >= 0:
         for later in range(way, ways - 1):
             u32_at(tags)[later] = u32_at(tags)[later + 1]
         u32_at(tags)[ways - 1] = 0
+
+
+@inlined
+def probe_l2s(chip: Any, line: int, writer: int) -> None:
+    """Drop a line from the L2 of every die but the one that wrote it."""
+    first, stride = hashed_set(chip.l2, 0, line), chip.l2.sets * chip.l2.ways * 4
+    for xcd in range(chip.xcds):
+        if xcd != writer:
+            forget(first + xcd * stride, chip.l2.ways, line)
+
+
+@entry_point
+def probe_lines(chip_address: int, first_line: int, end_line: int) -> None:
+    for line in range(first_line, end_line):
+        probe_l2s(chip_at(chip_address), line, -1)
 
 
 @entry_point
@@ -78,7 +93,7 @@ def set_lines(chip_address: int, first_line: int, end_line: int, flags: int) -> 
         if flags:
             touch(hashed_set(cache, 0, line), cache.ways, line, flags)
         else:
-            _forget(hashed_set(cache, 0, line), cache.ways, line)
+            forget(hashed_set(cache, 0, line), cache.ways, line)
 
 
 @entry_point

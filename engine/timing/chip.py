@@ -1,6 +1,7 @@
 """The timing model of one GPU: its memory, its parameters, and running a launch on it."""
 
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,7 @@ from engine.emulator.scheduler import NEVER
 from engine.gpu import GpuConfig
 from engine.native import address_of, aligned_zeros
 from engine.timing import records
-from engine.timing.caches import BOTH_SECTORS, DIRTY_SHIFT, displace_lines, set_lines
+from engine.timing.caches import BOTH_SECTORS, DIRTY_SHIFT, displace_lines, probe_lines, set_lines
 from engine.timing.compute_unit import run_timed
 from engine.timing.issue import ASLEEP
 from engine.timing.lds_banks import LDS_BANKS
@@ -53,6 +54,10 @@ class Tally:
         return self.vector[len(EVENTS) + 1 :: 2]
 
 
+def _lines(offset: int, size: int) -> tuple[int, int]:
+    return offset >> LINE_SHIFT, -(-(offset + size) // LINE_BYTES)
+
+
 class Chip:
     def __init__(self, gpu: GpuConfig) -> None:
         self.gpu = gpu
@@ -65,13 +70,13 @@ class Chip:
         self._state["observer"] = record_access.address
         self._state["observer_state"] = address_of(self._lds_banks)
 
-        # Caches above the Infinity Cache do not outlive a launch, nor do queues.
+        # The scalar caches and L1s do not outlive a launch, nor do queues.
         self._per_launch: list[np.ndarray] = []
         self._l1 = self._cache("l1", count, LINE_BYTES)
         self._per_launch.append(self._cache("scalar_cache", (count + 1) // 2, SECTOR_BYTES))
         self._l2 = self._cache("l2", gpu.xcds, LINE_BYTES)
-        self.infinity_cache_tags = self._cache("infinity_cache", 1, LINE_BYTES).reshape(-1)
-        self.is_cold = True  # the Infinity Cache is empty
+        self._infinity_cache = self._cache("infinity_cache", 1, LINE_BYTES).reshape(-1)
+        self.is_cold = True  # both are empty
         self._compute_units = self._array("compute_units", count, records.COMPUTE_UNIT)
         self._dies = self._array("dies", gpu.xcds, records.DIE)
         for name, size in (
@@ -109,9 +114,10 @@ class Chip:
         state["events"] = 0
         for name in ("active_count", "dispatched", "quantum_start", "end", "faulted"):
             state[name] = 0
-        used = (self._l1[: self._cu_count], self._l2[: self._cu_count])
-        for array in (*self._per_launch, *used, self._dies.view(np.uint8)):
+        for array in (*self._per_launch, self._l1[: self._cu_count], self._dies.view(np.uint8)):
             array.fill(0)
+        self._l2 &= ~np.uint32(BOTH_SECTORS << DIRTY_SHIFT)  # the last launch wrote them back
+        probe_lines(self._address, *_lines(launch.constants.offset, launch.kernel.kernarg_bytes))
         self._dies["next_group"] = np.arange(gpu.xcds)
         if one_cu:
             self._dies["dispatch_free"] = interval - state["dispatch_cycles"]
@@ -132,19 +138,34 @@ class Chip:
     def forget(self, offset: int, size: int) -> None:
         """Drop a range from the caches, as an upload does."""
         if not self.is_cold:
-            set_lines(self._address, offset >> LINE_SHIFT, -(-(offset + size) // LINE_BYTES), 0)
+            self.empty_l2()
+            set_lines(self._address, *_lines(offset, size), 0)
+
+    def empty_l2(self) -> None:
+        self._l2.fill(0)
+
+    def save_caches(self) -> Callable[[], None]:
+        """Returns a function that puts them back as they are now."""
+        saved = [(tags, tags.copy()) for tags in (self._l2, self._infinity_cache)]
+
+        def restore() -> None:
+            for tags, contents in saved:
+                tags[:] = contents
+
+        return restore
 
     def stream_through(self, offset: int, size: int, written: bool) -> None:
         """Leave in the Infinity Cache what a copy or a fill of the range would."""
         self.is_cold = False
-        end = -(-(offset + size) // LINE_BYTES)
-        first = max(offset >> LINE_SHIFT, end - len(self.infinity_cache_tags))
+        first, end = _lines(offset, size)
+        first = max(first, end - len(self._infinity_cache))
         set_lines(self._address, first, end, BOTH_SECTORS | written * BOTH_SECTORS << DIRTY_SHIFT)
 
     def displace(self, lines: int) -> None:
         """Age the Infinity Cache as that many new lines would."""
-        if lines >= len(self.infinity_cache_tags):
-            self.infinity_cache_tags.fill(0)
+        if lines >= len(self._infinity_cache):
+            self._infinity_cache.fill(0)
+            self.empty_l2()
             self.is_cold = True
         elif lines > 0:
             displace_lines(self._address, lines)

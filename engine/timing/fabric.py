@@ -7,7 +7,7 @@ Written data counts as traffic when it first becomes dirty, not when it is evict
 from typing import Any
 
 from engine.native import f64_at, i64_at, inlined, internal
-from engine.timing.caches import BOTH_SECTORS, DIRTY_SHIFT, hashed_set, remainder, scramble, touch
+from engine.timing.caches import BOTH_SECTORS, DIRTY_SHIFT, hashed_set, probe_l2s, remainder, scramble, touch
 from engine.timing.records import (
     ATOMIC_TABLE,
     DIE_BYTES,
@@ -129,6 +129,9 @@ def write_l2(chip: Any, xcd: int, line: int, sectors: int, time: float, reach: i
         return time
     size = _sector_bytes(leaving)
     events.fabric_write_bytes += size
+    # Probes are slow to simulate, and a launch that writes this much evicts old copies anyway.
+    if events.fabric_write_bytes < chip.l2_bytes * chip.xcds:
+        probe_l2s(chip, line, xcd)
     die.write_free = served(chip, die.write_free, size * chip.fabric_write_pace)
     drained = _access_infinity_cache(chip, line, 0, leaving, max(time, die.write_free))
     chip.end = max(chip.end, drained + chip.l2_miss_cycles)  # a launch ends by flushing L2

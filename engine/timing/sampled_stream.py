@@ -21,6 +21,7 @@ from engine.timing.stream import TimedStream, difference
 _REPEAT_EFFORT = 6e6
 _LAUNCH_EFFORT = 2e4
 _REMEMBERED_SURVEYS = 8
+_TRAFFIC = ("infinity_cache_fills", "fabric_read_bytes")
 
 
 @dataclass
@@ -115,7 +116,7 @@ class SampledStream(TimedStream):
         skipped = difference(totals[-1], totals[-1 - recent], factor)
         sag = self._further_sag(skipped)
         self.add(skipped)
-        self._skip(use, skipped["infinity_cache_fills"])
+        self._skip(use, skipped)
         self._spoil(use)
         return sums[-1] + (sums[-1] - sums[-1 - recent]) * factor * sag
 
@@ -142,7 +143,7 @@ class SampledStream(TimedStream):
             return known[key]
         tally = sample.run()
         self.executed_instructions += sample.executed_instructions
-        self._skip(use, tally.events["infinity_cache_fills"] - sample.simulated_fills)
+        self._skip(use, {name: tally.events[name] - sample.simulated[name] for name in _TRAFFIC})
         if began_cold and self.chip.is_cold:
             known[key] = tally
         return tally
@@ -162,8 +163,11 @@ class SampledStream(TimedStream):
         for allocation in use.written.values():
             allocation.incomplete = True
 
-    def _skip(self, use: _Use, fills: float) -> None:
-        """Leave the Infinity Cache as work that brings in so many lines would."""
+    def _skip(self, use: _Use, skipped: dict[str, float]) -> None:
+        """Leave the caches as the skipped work would."""
+        fills = skipped["infinity_cache_fills"]
+        if skipped["fabric_read_bytes"] > self.gpu.l2_bytes:
+            self.chip.empty_l2()
         footprint = sum(allocation.size for allocation in use.touched.values())
         fits = footprint <= 1.01 * self.gpu.infinity_cache_bytes
         if fits and fills * LINE_BYTES > 0.05 * footprint:

@@ -13,7 +13,7 @@ from engine.emulator.launch import Launch
 from engine.emulator.scheduler import NEVER
 from engine.timing.chip import Chip, Tally
 from engine.timing.explain import executions_of
-from engine.timing.records import Unit
+from engine.timing.records import EVENTS, Unit
 from engine.timing.scout import Survey
 
 # Effort is host time in units of one timed instruction, counted so that runs are repeatable.
@@ -83,7 +83,7 @@ class Sample:
         self._survey, self._plan = survey, plan
         self._instructions = plan.groups * survey.wave_instructions.sum()
         self.executed_instructions = 0
-        self.simulated_fills = 0.0  # lines that the last run brought into the Infinity Cache
+        self.simulated = np.zeros(1, EVENTS)[0]  # what the last run really did to the caches
 
     def run(self) -> Tally:
         plan = self._plan
@@ -95,11 +95,10 @@ class Sample:
         return tally
 
     def _run_cut_short(self) -> Tally:
-        tags, share = self._chip.infinity_cache_tags, self._plan.share
-        warm_tags = tags.copy()
+        restore_caches, share = self._chip.save_caches(), self._plan.share
         short = self._run_rounds(share * _SHORT_CUT)
         for _ in range(_MOST_GROWTHS + 1):
-            tags[:] = warm_tags
+            restore_caches()
             long = self._run_rounds(share)
             if share == 1:
                 return long
@@ -130,7 +129,7 @@ class Sample:
         steady = self._steady_stretch() if plan.sampled_groups < plan.groups else None
         tally = chip.run()
         self.executed_instructions += int(self._launch.state["instructions"])
-        self.simulated_fills = tally.events["infinity_cache_fills"]
+        self.simulated = tally.events
         if steady is None:
             return tally
         cut_instructions = tally.events["instructions"] * plan.groups / plan.sampled_groups

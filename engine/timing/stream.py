@@ -93,6 +93,7 @@ class TimedStream(Stream):
         buffers = [destination] if source is None else [source, destination]
         for buffer in buffers:
             self.chip.stream_through(buffer.offset, buffer.nbytes, written=buffer is destination)
+        self.chip.empty_l2()
         moved = destination.nbytes * len(buffers)
         self.totals["stream_us"] += self._queued(moved / self.gpu.hbm_gbps / 1000)
 
