@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import itertools
 import math
+import statistics
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +24,8 @@ from experiments.gemm.problem import Problem
 # A sampled timing is paired with a functional validation if the problem is within both limits.
 _CHEAP_FLOPS = 2**32
 _CHEAP_HOST_BYTES = 2**28
+# A sampled device stops repeating launches once it has executed this many instructions.
+_REPEAT_INSTRUCTIONS = 2_000_000
 # The device's copy, the host's, and working copies in single and double precision.
 _HOST_BYTES_PER_ELEMENT = 24
 
@@ -53,7 +57,7 @@ class Measurement:
     """True, or None if the result was not validated. A wrong one raises WrongResult."""
     sampled: bool
     counters: dict[str, Any]
-    """The engine's, over all timed launches."""
+    """The engine's, for one launch."""
 
 
 def validate(kernel: GemmKernel, problem: Problem, gpu: engine.GpuConfig) -> None:
@@ -134,18 +138,28 @@ def _checked_inputs(problem: Problem, gpu: engine.GpuConfig) -> Inputs:
 def _mean_time(
     device: engine.Device, kernel: engine.Kernel, copies: list[GemmBuffers], protocol: Protocol
 ) -> float:
+    """Leaves the device's counters at those of the last launch."""
     turns = itertools.cycle(copies)
 
-    def launch(_: int) -> None:
-        next(turns).launch(kernel)
+    def launch() -> engine.Run:
+        device.reset_counters()
+        return next(turns).launch(kernel)
 
-    def timed_window(_: int) -> float:
-        with device.window() as window:
-            device.repeat(protocol.num_inner, launch)
-        return window.time_ms
+    def repeats(count: int, least: int) -> Iterator[int]:
+        """A simulation has no noise to average out, so a sampled device need not do them all."""
+        for index in range(count):
+            is_costly = device.executed_instructions > _REPEAT_INSTRUCTIONS
+            if index >= least and is_costly and device.fidelity == "sampled":
+                return
+            yield index
 
-    device.repeat(protocol.num_warmup, launch)
+    warmups = [launch() for _ in repeats(protocol.num_warmup, least=1)]
     device.synchronize()
-    device.reset_counters()
-    total_ms = device.repeat(protocol.num_outer, timed_window)
-    return total_ms / (protocol.num_outer * protocol.num_inner)
+    # A window's launches share the cost of its events, which only long launches can ignore.
+    least_inner = 1 if any(run.sampled for run in warmups) else 2
+    means = []
+    for _ in repeats(protocol.num_outer, least=1):
+        with device.window() as window:
+            launches = [launch() for _ in repeats(protocol.num_inner, least_inner)]
+        means.append(window.time_ms / len(launches))
+    return statistics.fmean(means)
