@@ -21,7 +21,8 @@ def named_files(*files: Path) -> set[Path]:
     pending = list(files)
     while pending:
         file = pending.pop()
-        if file in found or not os.path.isfile(file):
+        # A log is the benchmark's output, and would make every stored result look outdated.
+        if file in found or file.suffix == ".log" or not os.path.isfile(file):
             continue
         found.add(file)
         if file.suffix in SOURCE_SUFFIXES:

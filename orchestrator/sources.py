@@ -14,6 +14,9 @@ from engine.disk_cache import digest, digest_files
 
 ROOT = Path(__file__).resolve().parent.parent
 
+# find_benchmark looks for edits on every call, and a sweep keeps to the code it began with.
+load_benchmark = cache(experiments.find_benchmark)
+
 
 @dataclass(frozen=True)
 class Shipment:
@@ -38,7 +41,7 @@ def code_digest() -> str:
 @cache
 def benchmark_digest(file: str | None) -> str:
     """The digest of all code that a point runs, given its user's benchmark file, if any."""
-    own_files = experiments.find_benchmark(file).sources if file else ()
+    own_files = load_benchmark(file).sources if file else ()
     return digest(code_digest(), digest_files(own_files))
 
 
@@ -48,7 +51,7 @@ def pack(benchmark_files: Iterable[str]) -> Shipment:
     members = {str(file.relative_to(ROOT)): file for file in packages}
     places = {}
     for number, file in enumerate(benchmark_files):
-        sources = experiments.find_benchmark(file).sources
+        sources = load_benchmark(file).sources
         top = os.path.commonpath([source.parent for source in sources])
         members |= {f"user/{number}/{source.relative_to(top)}": source for source in sources}
         places[file] = f"user/{number}/{Path(file).relative_to(top)}"

@@ -1,13 +1,9 @@
 """A point with what the scheduler needs to know about it."""
 
 from dataclasses import dataclass
-from functools import cache
 
-import experiments
 from orchestrator.point import Point
-
-# find_benchmark reads a user's file on every call, to notice edits.
-_benchmark = cache(experiments.find_benchmark)
+from orchestrator.sources import load_benchmark
 
 
 @dataclass(slots=True, eq=False)
@@ -22,7 +18,7 @@ class Task:
 
 
 def make_task(index: int, point: Point, failed_before: bool = False) -> Task:
-    benchmark = _benchmark(point.file or point.benchmark)
+    benchmark = load_benchmark(point.file or point.benchmark)
     try:
         cost = benchmark.cost(point.params, point.gpu)
         memory_bytes = benchmark.memory_bytes(point.params, point.gpu, point.fidelity)

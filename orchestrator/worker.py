@@ -18,7 +18,7 @@ import experiments
 from engine.disk_cache import cache_folder, digest
 from orchestrator.actor import read_log
 from orchestrator.point import Point, Result, Status
-from orchestrator.sources import code_digest
+from orchestrator.sources import code_digest, load_benchmark
 
 WARM_UP_KERNEL = """
 #include <hip/hip_runtime.h>
@@ -58,7 +58,7 @@ class Worker:
         started = time.perf_counter()
         try:
             name = self._root / point.file if point.file else point.benchmark
-            benchmark = experiments.find_benchmark(name)
+            benchmark = load_benchmark(name)
             outcome = experiments.run_point(benchmark, point.params, point.gpu, point.fidelity)
         except Exception as error:
             return self._failure(error, time.perf_counter() - started)

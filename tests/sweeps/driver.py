@@ -93,7 +93,7 @@ class Driver:
         (self.folder / f"go-{x}").touch()
 
     def completed(self):
-        note = self.folder / "completed"
+        note = self.folder / "completed.log"
         return sorted(map(int, note.read_text().split())) if note.exists() else []
 
     def rows(self):

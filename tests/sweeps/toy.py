@@ -13,8 +13,8 @@ def run(host, p):
     print(f"output of point {p.x}")
     if p.mode == "hang":
         ctypes.PyDLL(None).sleep(1000)  # compiled code that holds the GIL
-    if p.mode == "crash" or (p.mode == "crash_once" and not (notes / "crashed").exists()):
-        (notes / "crashed").touch()
+    if p.mode == "crash" or (p.mode == "crash_once" and not (notes / "crashed.log").exists()):
+        (notes / "crashed.log").touch()
         print("last words", flush=True)
         os.abort()
     if p.mode == "raise":
@@ -25,7 +25,7 @@ def run(host, p):
         (notes / f"waiting-{p.x}").write_text(f"{os.getppid()} {__file__}")
         while not (notes / f"go-{p.x}").exists():
             time.sleep(0.02)
-    with (notes / "completed").open("a") as completed:
+    with (notes / "completed.log").open("a") as completed:
         completed.write(f"{p.x}\n")
     return p.x + 1.0
 

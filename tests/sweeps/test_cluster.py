@@ -1,0 +1,64 @@
+import secrets
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from orchestrator.ray_runtime import EMBEDDED_ENVIRONMENT
+from tests.sweeps.driver import PATIENCE_S, ROOT
+
+
+class Cluster:
+    def __init__(self, process):
+        self.process = process
+        self.address = process.stdout.readline().strip()
+
+    def ask(self, line):
+        print(line, file=self.process.stdin, flush=True)
+        return int(self.process.stdout.readline())
+
+
+@pytest.fixture
+def cluster(driver):
+    """Its nodes cannot import the project, as they start outside the checkout."""
+    driver.environment |= EMBEDDED_ENVIRONMENT | {"RAY_AUTH_TOKEN": secrets.token_hex(16)}
+    environment = {key: value for key, value in driver.environment.items() if key != "PYTHONPATH"}
+    script = f"import sys; sys.path.append({str(ROOT)!r}); import tests.sweeps.cluster"
+    with subprocess.Popen(
+        [sys.executable, "-c", script],
+        cwd="/",
+        env=environment,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as process:
+        yield Cluster(process)
+        driver.stop()
+
+
+def test_nodes_join_and_leave_during_a_sweep(driver, cluster):
+    driver.write_sweep(
+        {"x": [0, 1, *range(5, 10)]},
+        {"x": [2, 4], "mode": "wait"},
+        {"x": 3, "mode": "wait", "size": "2GiB"},
+    )
+    sweep = driver.start(f"ray.address={cluster.address}")
+    head, file = driver.await_point(2, sweep)
+    assert file.name == "toy.py" and not file.is_relative_to(driver.folder)
+
+    large = cluster.ask("add 4")
+    assert driver.await_point(3, sweep)[0] == large != head
+    driver.release(3)
+    assert driver.await_point(4, sweep)[0] == large
+    cluster.ask(f"remove {large}")
+    driver.release(2)
+    assert driver.await_point(4, sweep)[0] == head
+
+    sweep.send_signal(signal.SIGTERM)
+    assert sweep.wait(PATIENCE_S) == 130
+    driver.release(4)
+    assert driver.run(f"ray.address={cluster.address}") == 0, driver.printed
+    assert driver.times() == {x: x + 1 for x in range(10)}
+    assert Path(driver.output, "report.html").exists()
