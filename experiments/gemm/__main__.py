@@ -64,6 +64,12 @@ def _parse(words: list[str]) -> argparse.Namespace:
     return subparsers.choices[command or "benchmark"].parse_args(words)
 
 
+def _file(text: str) -> Path:
+    if Path(text).is_dir():
+        raise argparse.ArgumentTypeError(f"'{text}' is a folder, not a file")
+    return Path(text)
+
+
 def _add_commands(subparsers: Any) -> None:
     def add(name: str, command: Callable[..., int | None], text: str) -> argparse.ArgumentParser:
         parser = subparsers.add_parser(name, help=text, description=text, allow_abbrev=False)
@@ -71,9 +77,9 @@ def _add_commands(subparsers: Any) -> None:
         return parser
 
     generate = add("generate", commands.generate_files, "save a kernel's source, code and solution")
-    generate.add_argument("--asm", type=Path, metavar="FILE", help="where the assembly goes")
-    generate.add_argument("--co", type=Path, metavar="FILE", help="where the code object goes")
-    generate.add_argument("--yaml", type=Path, metavar="FILE", help="a copy of the solution")
+    generate.add_argument("--asm", type=_file, metavar="FILE", help="where the assembly goes")
+    generate.add_argument("--co", type=_file, metavar="FILE", help="where the code object goes")
+    generate.add_argument("--yaml", type=_file, metavar="FILE", help="a copy of the solution")
     validate = add("validate", commands.validate, "run a kernel once and check its result")
     add_run_options(validate, timed=False)
     benchmark = add("benchmark", commands.benchmark, "time a kernel")
@@ -81,7 +87,7 @@ def _add_commands(subparsers: Any) -> None:
     info = add("info", commands.info, "describe the GPU and its matrix instructions")
     loaders = [validate, benchmark, info]
     for parser in loaders:
-        parser.add_argument("--load", type=Path, metavar="FILE", help="a file that generate saved")
+        parser.add_argument("--load", type=_file, metavar="FILE", help="a file that generate saved")
     select_command.add_arguments(add("select", select_command.run, "pick a kernel from a library"))
     examples = [
         add("example", commands.example, "write a solution for --config"),

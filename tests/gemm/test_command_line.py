@@ -104,6 +104,7 @@ def test_other_spellings(client, line, expected):
         ("validate --gpu mi300x --arch gfx950", 1, "--arch"),
         ("generate --tailLoops false -K 100", 1, "tailLoops"),
         ("generate --type_A fp4 --type_B fp4", 3, "gfx950"),
+        ("generate --co .", 1, "folder"),
         ("generate --arch gfx90a", 3, "gfx90a"),
     ],
 )

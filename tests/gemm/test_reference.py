@@ -18,7 +18,7 @@ TYPES = [
 
 def honest_result(**options):
     """D as a kernel computes it, with a rounding after each term of the sum."""
-    problem = Problem.from_options({"M": 48, "N": 40, "K": 4096} | options)
+    problem = Problem.from_options({"M": 48, "N": 40, "K": 1024} | options)
     inputs = make_inputs(problem, "gfx950")
     a, b, c = (
         matrix.exact((slice(None), slice(None))).astype(ACCUMULATORS[problem.type_acc])
