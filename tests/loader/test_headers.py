@@ -3,6 +3,7 @@
 import pytest
 
 from engine.loader import compile_hip, load_code_object
+from tools import fit_math_polynomials
 
 RUNTIME = "#include <hip/hip_runtime.h>\n"
 STANDARD_HEADERS = "".join(
@@ -112,3 +113,7 @@ def test_a_source_without_includes_may_define_hips_names_itself():
     extern "C" __global__ void k(float4* x) { x[0] = x[1].wzyx; }
     """
     assert kernels_of(source) == ["k"]
+
+
+def test_the_math_coefficients_are_what_their_script_writes():
+    assert fit_math_polynomials.OUTPUT.read_text() == fit_math_polynomials.header()

@@ -38,12 +38,18 @@ struct Thread {
 
 // NaNs may differ in sign and payload, so none may show its bits, and none may signal.
 template <class T>
-INLINE T hide_nan(T x) { return x != x ? T(123) : x; }
+INLINE T hide_nan(T x) {
+  return x != x ? T(123) : x;
+}
 template <class T>
-INLINE T quiet(T x) { return x != x ? T(__builtin_nanf("")) : x; }
+INLINE T quiet(T x) {
+  return x != x ? T(__builtin_nanf("")) : x;
+}
 
 template <class To, class From>
-INLINE To reinterpret(From x) { return quiet(__builtin_bit_cast(To, hide_nan(x))); }
+INLINE To reinterpret(From x) {
+  return quiet(__builtin_bit_cast(To, hide_nan(x)));
+}
 
 template <class T>
 INLINE T load(const void* base, u32 offset) {
@@ -64,11 +70,17 @@ INLINE T input(const Thread& t, u32 table, u32 index) {
 }
 
 template <class T>
-INLINE bool can_divide(T y) { return y != 0 && y != T(-1); }
+INLINE bool can_divide(T y) {
+  return y != 0 && y != T(-1);
+}
 template <class T>
-INLINE T quotient(T x, T y) { return can_divide(y) ? x / y : x; }
+INLINE T quotient(T x, T y) {
+  return can_divide(y) ? x / y : x;
+}
 template <class T>
-INLINE T modulo(T x, T y) { return can_divide(y) ? x % y : x; }
+INLINE T modulo(T x, T y) {
+  return can_divide(y) ? x % y : x;
+}
 
 template <class To, class From>
 INLINE To to_integer(From x) {
@@ -78,14 +90,22 @@ INLINE To to_integer(From x) {
 }
 
 template <class T>
-INLINE T smaller(T x, T y) { return x < y ? x : y; }
+INLINE T smaller(T x, T y) {
+  return x < y ? x : y;
+}
 template <class T>
-INLINE T larger(T x, T y) { return x > y ? x : y; }
+INLINE T larger(T x, T y) {
+  return x > y ? x : y;
+}
 // Adding zero hides which of +0 and -0 was chosen.
 template <class T>
-INLINE T float_min(T x, T y) { return T(__builtin_fminf(x, y)) + T(0); }
+INLINE T float_min(T x, T y) {
+  return T(__builtin_fminf(x, y)) + T(0);
+}
 template <class T>
-INLINE T float_max(T x, T y) { return T(__builtin_fmaxf(x, y)) + T(0); }
+INLINE T float_max(T x, T y) {
+  return T(__builtin_fmaxf(x, y)) + T(0);
+}
 INLINE f64 float_min(f64 x, f64 y) { return __builtin_fmin(x, y) + 0; }
 INLINE f64 float_max(f64 x, f64 y) { return __builtin_fmax(x, y) + 0; }
 
@@ -94,11 +114,17 @@ INLINE T saturating_add(T x, T y) {
   return __builtin_elementwise_add_sat(_BitInt(8 * sizeof(T))(x), _BitInt(8 * sizeof(T))(y));
 }
 template <class T>
-INLINE T saturating_subtract(T x, T y) { return x > y ? x - y : 0; }
+INLINE T saturating_subtract(T x, T y) {
+  return x > y ? x - y : 0;
+}
 template <class T>
-INLINE bool sum_overflows(T x, T y) { return __builtin_add_overflow(x, y, &x); }
+INLINE bool sum_overflows(T x, T y) {
+  return __builtin_add_overflow(x, y, &x);
+}
 template <class T>
-INLINE bool product_overflows(T x, T y) { return __builtin_mul_overflow(x, y, &x); }
+INLINE bool product_overflows(T x, T y) {
+  return __builtin_mul_overflow(x, y, &x);
+}
 
 INLINE u32 leading_zeros(u32 x) { return x ? __builtin_clz(x) : 32; }
 INLINE u32 leading_zeros(u64 x) { return x ? __builtin_clzl(x) : 64; }
@@ -127,26 +153,26 @@ INLINE Thread thread_in_phase(u32 id, u32 phase, const u8* inputs, u64* outputs,
 }
 
 #ifdef __HIP__
-#define PROGRAM(name, first, second)                                             \
+#define PROGRAM(name, first, second)                                                           \
   extern "C" __global__ __launch_bounds__(THREADS) void name(const u8* inputs, u64* outputs) { \
-    __shared__ u64 shared[3 * THREADS + TOTALS];                                 \
-    const u32 id = threadIdx.x;                                                  \
-    for (u32 i = id; i < 3 * THREADS + TOTALS; i += THREADS) shared[i] = i;      \
-    __syncthreads();                                                             \
-    first(thread_in_phase(id, 0, inputs, outputs, shared));                      \
-    __syncthreads();                                                             \
-    second(thread_in_phase(id, 1, inputs, outputs, shared));                     \
-    __syncthreads();                                                             \
-    if (id < TOTALS) outputs[2 * THREADS * OUTPUTS + TOTALS + id] = shared[3 * THREADS + id]; \
+    __shared__ u64 shared[3 * THREADS + TOTALS];                                               \
+    const u32 id = threadIdx.x;                                                                \
+    for (u32 i = id; i < 3 * THREADS + TOTALS; i += THREADS) shared[i] = i;                    \
+    __syncthreads();                                                                           \
+    first(thread_in_phase(id, 0, inputs, outputs, shared));                                    \
+    __syncthreads();                                                                           \
+    second(thread_in_phase(id, 1, inputs, outputs, shared));                                   \
+    __syncthreads();                                                                           \
+    if (id < TOTALS) outputs[2 * THREADS * OUTPUTS + TOTALS + id] = shared[3 * THREADS + id];  \
   }
 #else
-#define PROGRAM(name, first, second)                                             \
-  extern "C" void name(const u8* inputs, u64* outputs) {                         \
-    u64 shared[3 * THREADS + TOTALS];                                            \
-    for (u32 i = 0; i < 3 * THREADS + TOTALS; ++i) shared[i] = i;                \
+#define PROGRAM(name, first, second)                                                              \
+  extern "C" void name(const u8* inputs, u64* outputs) {                                          \
+    u64 shared[3 * THREADS + TOTALS];                                                             \
+    for (u32 i = 0; i < 3 * THREADS + TOTALS; ++i) shared[i] = i;                                 \
     for (u32 id = 0; id < THREADS; ++id) first(thread_in_phase(id, 0, inputs, outputs, shared));  \
     for (u32 id = 0; id < THREADS; ++id) second(thread_in_phase(id, 1, inputs, outputs, shared)); \
-    for (u32 id = 0; id < TOTALS; ++id)                                          \
-      outputs[2 * THREADS * OUTPUTS + TOTALS + id] = shared[3 * THREADS + id];   \
+    for (u32 id = 0; id < TOTALS; ++id)                                                           \
+      outputs[2 * THREADS * OUTPUTS + TOTALS + id] = shared[3 * THREADS + id];                    \
   }
 #endif

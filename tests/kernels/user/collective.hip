@@ -18,7 +18,8 @@ __global__ void reduce(const T* in, T* partial, T* total, int n) {
   __shared__ T per_wave[16];
   __shared__ bool is_last;
   T sum = 0;
-  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += blockDim.x * gridDim.x) sum += in[i];
+  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += blockDim.x * gridDim.x)
+    sum += in[i];
   sum = wave_sum(sum);
   if (threadIdx.x % warpSize == 0) per_wave[threadIdx.x / warpSize] = sum;
   __syncthreads();
@@ -49,7 +50,8 @@ __global__ void chained_scan(long long* data, volatile long long* totals, volati
     tile[t] += left;
   }
   if (t == blockDim.x - 1) {
-    while (blockIdx.x > 0 && !ready[blockIdx.x - 1]) {}
+    while (blockIdx.x > 0 && !ready[blockIdx.x - 1]) {
+    }
     __threadfence();
     carry = blockIdx.x > 0 ? totals[blockIdx.x - 1] : 0;
     totals[blockIdx.x] = carry + tile[t];

@@ -68,7 +68,8 @@ __global__ void half2_axpy_relu(half2* y, const half2* x, half a) {
   y[i] = __hmax2(__hfma2(__half2half2(a), __lowhigh2highlow(x[i]), y[i]), __float2half2_rn(0));
 }
 
-__global__ void int8_linear(const char4* weights, const char4* x, int8_t* y, int quads, float scale) {
+__global__ void int8_linear(const char4* weights, const char4* x, int8_t* y, int quads,
+                            float scale) {
   int sum = 0;
   for (int i = 0; i < quads; ++i) {
     const char4 w = weights[threadIdx.x * quads + i], a = x[i];

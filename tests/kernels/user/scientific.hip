@@ -23,7 +23,8 @@ __global__ void stencil(const float* in, float* out, int3 size) {
   const int z = blockIdx.z * blockDim.z + threadIdx.z;
   if (x >= size.x || y >= size.y || z >= size.z) return;
   auto at = [&](int x, int y, int z) {
-    return ((z + size.z) % size.z * size.y + (y + size.y) % size.y) * size.x + (x + size.x) % size.x;
+    return ((z + size.z) % size.z * size.y + (y + size.y) % size.y) * size.x +
+           (x + size.x) % size.x;
   };
   float sum = 0;
   for (int k = 0; k < 3; ++k)

@@ -40,13 +40,21 @@ struct thread_block_tile {
   __WS_DEVICE unsigned meta_group_size() const { return (parent_size + width - 1) / width; }
 
   template <class T>
-  __WS_DEVICE T shfl(T value, int source) const { return __shfl(value, source, width); }
+  __WS_DEVICE T shfl(T value, int source) const {
+    return __shfl(value, source, width);
+  }
   template <class T>
-  __WS_DEVICE T shfl_up(T value, unsigned delta) const { return __shfl_up(value, delta, width); }
+  __WS_DEVICE T shfl_up(T value, unsigned delta) const {
+    return __shfl_up(value, delta, width);
+  }
   template <class T>
-  __WS_DEVICE T shfl_down(T value, unsigned delta) const { return __shfl_down(value, delta, width); }
+  __WS_DEVICE T shfl_down(T value, unsigned delta) const {
+    return __shfl_down(value, delta, width);
+  }
   template <class T>
-  __WS_DEVICE T shfl_xor(T value, int mask) const { return __shfl_xor(value, mask, width); }
+  __WS_DEVICE T shfl_xor(T value, int mask) const {
+    return __shfl_xor(value, mask, width);
+  }
 
   __WS_DEVICE unsigned long long ballot(int predicate) const {
     return __ballot(predicate) >> (__lane_id() - thread_rank()) & ~0ull >> (64 - width);
@@ -66,6 +74,8 @@ __WS_DEVICE thread_block_tile<width> tiled_partition(const Parent& parent) {
 }
 
 template <class Group>
-__WS_DEVICE void sync(const Group& group) { group.sync(); }
+__WS_DEVICE void sync(const Group& group) {
+  group.sync();
+}
 
 }  // namespace cooperative_groups

@@ -87,12 +87,12 @@ hipError_t hipDeviceGetAttribute(...), hipDeviceGetLimit(...), hipDeviceReset(..
     hipMalloc(...), hipMallocAsync(...), hipMallocHost(...), hipMallocManaged(...),
     hipMallocPitch(...), hipMemGetInfo(...), hipMemPrefetchAsync(...), hipMemcpy(...),
     hipMemcpy2D(...), hipMemcpy2DAsync(...), hipMemcpyAsync(...), hipMemcpyDtoD(...),
-    hipMemcpyDtoH(...), hipMemcpyFromSymbol(...), hipMemcpyFromSymbolAsync(...),
-    hipMemcpyHtoD(...), hipMemcpyToSymbol(...), hipMemcpyToSymbolAsync(...), hipMemset(...),
-    hipMemset2D(...), hipMemsetAsync(...), hipOccupancyMaxActiveBlocksPerMultiprocessor(...),
+    hipMemcpyDtoH(...), hipMemcpyFromSymbol(...), hipMemcpyFromSymbolAsync(...), hipMemcpyHtoD(...),
+    hipMemcpyToSymbol(...), hipMemcpyToSymbolAsync(...), hipMemset(...), hipMemset2D(...),
+    hipMemsetAsync(...), hipOccupancyMaxActiveBlocksPerMultiprocessor(...),
     hipOccupancyMaxPotentialBlockSize(...), hipRuntimeGetVersion(...), hipSetDevice(...),
-    hipStreamCreate(...), hipStreamCreateWithFlags(...), hipStreamDestroy(...),
-    hipStreamQuery(...), hipStreamSynchronize(...), hipStreamWaitEvent(...);
+    hipStreamCreate(...), hipStreamCreateWithFlags(...), hipStreamDestroy(...), hipStreamQuery(...),
+    hipStreamSynchronize(...), hipStreamWaitEvent(...);
 
 // The compiler turns <<<...>>> into calls of these.
 extern "C" hipError_t __hipPushCallConfiguration(dim3, dim3, size_t = 0, hipStream_t = nullptr);

@@ -8,8 +8,8 @@
 #define __WS_COARSE_GRAINED
 #endif
 
-#define __WS_ATOMIC_AT(scope, name, T, builtin)                                \
-  __WS_DEVICE T name(T* address, T value) {                                    \
+#define __WS_ATOMIC_AT(scope, name, T, builtin)                                      \
+  __WS_DEVICE T name(T* address, T value) {                                          \
     __WS_COARSE_GRAINED { return builtin(address, value, __ATOMIC_RELAXED, scope); } \
   }
 
@@ -41,11 +41,11 @@
   __WS_EVERY_SCOPE(__WS_ATOMIC_AT, atomicOr, T, __hip_atomic_fetch_or)   \
   __WS_EVERY_SCOPE(__WS_ATOMIC_AT, atomicXor, T, __hip_atomic_fetch_xor)
 
-#define __WS_FLOAT_ATOMICS(T)                                                                \
-  __WS_ARITHMETIC_ATOMICS(T)                                                                 \
-  __WS_DEVICE T unsafeAtomicAdd(T* address, T value) { return atomicAdd(address, value); }   \
-  __WS_DEVICE T unsafeAtomicMin(T* address, T value) { return atomicMin(address, value); }   \
-  __WS_DEVICE T unsafeAtomicMax(T* address, T value) { return atomicMax(address, value); }   \
+#define __WS_FLOAT_ATOMICS(T)                                                              \
+  __WS_ARITHMETIC_ATOMICS(T)                                                               \
+  __WS_DEVICE T unsafeAtomicAdd(T* address, T value) { return atomicAdd(address, value); } \
+  __WS_DEVICE T unsafeAtomicMin(T* address, T value) { return atomicMin(address, value); } \
+  __WS_DEVICE T unsafeAtomicMax(T* address, T value) { return atomicMax(address, value); } \
   __WS_DEVICE T safeAtomicAdd(T* address, T value) { return atomicAdd(address, value); }
 
 __WS_INTEGER_ATOMICS(int)

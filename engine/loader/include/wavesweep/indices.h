@@ -25,14 +25,14 @@ struct dim3 {
   static __WS_DEVICE unsigned get_##axis() { return read(axis, position); } \
   __declspec(property(get = get_##axis)) unsigned axis;
 
-#define __WS_INDEX_VARIABLE(name, read)                                       \
-  struct __ws_##name {                                                        \
-    __WS_AXIS(read, x, 0)                                                     \
-    __WS_AXIS(read, y, 1)                                                     \
-    __WS_AXIS(read, z, 2)                                                     \
-    __WS_DEVICE operator dim3() const { return {get_x(), get_y(), get_z()}; } \
+#define __WS_INDEX_VARIABLE(name, read)                                        \
+  struct __ws_##name {                                                         \
+    __WS_AXIS(read, x, 0)                                                      \
+    __WS_AXIS(read, y, 1)                                                      \
+    __WS_AXIS(read, z, 2)                                                      \
+    __WS_DEVICE operator dim3() const { return {get_x(), get_y(), get_z()}; }  \
     __WS_DEVICE operator uint3() const { return {get_x(), get_y(), get_z()}; } \
-  };                                                                          \
+  };                                                                           \
   static constexpr __ws_##name name{};
 
 __WS_INDEX_VARIABLE(threadIdx, __WS_THREAD_ID)

@@ -33,8 +33,8 @@ __WS_DEVICE unsigned __bitextract_u32(unsigned x, unsigned offset, unsigned widt
   return __builtin_amdgcn_ubfe(x, offset, width);
 }
 __WS_DEVICE unsigned __byte_perm(unsigned x, unsigned y, unsigned nibbles) {
-  const unsigned bytes = (nibbles & 7) | (nibbles & 0x70) << 4 | (nibbles & 0x700) << 8 |
-                         (nibbles & 0x7000) << 12;
+  const unsigned bytes =
+      (nibbles & 7) | (nibbles & 0x70) << 4 | (nibbles & 0x700) << 8 | (nibbles & 0x7000) << 12;
   return __builtin_amdgcn_perm(y, x, bytes);
 }
 __WS_DEVICE unsigned __funnelshift_lc(unsigned lo, unsigned hi, unsigned shift) {
@@ -51,7 +51,9 @@ __WS_DEVICE unsigned __funnelshift_r(unsigned lo, unsigned hi, unsigned shift) {
 }
 
 template <class T>
-__WS_DEVICE T __ldg(const T* address) { return *address; }
+__WS_DEVICE T __ldg(const T* address) {
+  return *address;
+}
 
 #define __WS_REINTERPRET(name, From, To) \
   __WS_DEVICE To name(From x) { return __builtin_bit_cast(To, x); }
@@ -79,33 +81,48 @@ __WS_ANYWHERE To __ws_round_towards(From x, bool upwards) {
 }
 
 // Templates, so that each is compiled only if it is called.
-#define __WS_ROUNDED_CONVERSIONS(name, From, To)                                            \
-  __WS_ANYWHERE To name##_rn(From x) { return x; }                                          \
-  template <class T = To>                                                                   \
-  __WS_ANYWHERE T name##_rd(From x) { return __ws_round_towards<T>(x, false); }             \
-  template <class T = To>                                                                   \
-  __WS_ANYWHERE T name##_ru(From x) { return __ws_round_towards<T>(x, true); }              \
-  template <class T = To>                                                                   \
-  __WS_ANYWHERE T name##_rz(From x) { return __ws_round_towards<T>(x, x < 0); }
+#define __WS_ROUNDED_CONVERSIONS(name, From, To)   \
+  __WS_ANYWHERE To name##_rn(From x) { return x; } \
+  template <class T = To>                          \
+  __WS_ANYWHERE T name##_rd(From x) {              \
+    return __ws_round_towards<T>(x, false);        \
+  }                                                \
+  template <class T = To>                          \
+  __WS_ANYWHERE T name##_ru(From x) {              \
+    return __ws_round_towards<T>(x, true);         \
+  }                                                \
+  template <class T = To>                          \
+  __WS_ANYWHERE T name##_rz(From x) {              \
+    return __ws_round_towards<T>(x, x < 0);        \
+  }
 
-#define __WS_INTEGER_CONVERSIONS(Real, real, integer, Integer)                              \
-  __WS_ROUNDED_CONVERSIONS(__##integer##2##real, Integer, Real)                             \
-  __WS_DEVICE Integer __##real##2##integer##_rn(Real x) { return __ws::rint(x); }           \
-  __WS_DEVICE Integer __##real##2##integer##_rd(Real x) { return __ws::floor(x); }          \
-  __WS_DEVICE Integer __##real##2##integer##_ru(Real x) { return __ws::ceil(x); }           \
+#define __WS_INTEGER_CONVERSIONS(Real, real, integer, Integer)                     \
+  __WS_ROUNDED_CONVERSIONS(__##integer##2##real, Integer, Real)                    \
+  __WS_DEVICE Integer __##real##2##integer##_rn(Real x) { return __ws::rint(x); }  \
+  __WS_DEVICE Integer __##real##2##integer##_rd(Real x) { return __ws::floor(x); } \
+  __WS_DEVICE Integer __##real##2##integer##_ru(Real x) { return __ws::ceil(x); }  \
   __WS_DEVICE Integer __##real##2##integer##_rz(Real x) { return x; }
 
-#define __WS_ROUNDED_OPERATIONS(Real, f, prefix)                                \
-  __WS_INTEGER_CONVERSIONS(Real, Real, int, int)                                \
-  __WS_INTEGER_CONVERSIONS(Real, Real, uint, unsigned)                          \
-  __WS_INTEGER_CONVERSIONS(Real, Real, ll, long long)                           \
-  __WS_INTEGER_CONVERSIONS(Real, Real, ull, unsigned long long)                 \
-  __WS_DEVICE Real prefix##add_rn(Real x, Real y) { __WS_AS_WRITTEN return x + y; } \
-  __WS_DEVICE Real prefix##sub_rn(Real x, Real y) { __WS_AS_WRITTEN return x - y; } \
-  __WS_DEVICE Real prefix##mul_rn(Real x, Real y) { __WS_AS_WRITTEN return x * y; } \
-  __WS_DEVICE Real prefix##div_rn(Real x, Real y) { return x / y; }             \
-  __WS_DEVICE Real prefix##rcp_rn(Real x) { return 1 / x; }                     \
-  __WS_DEVICE Real prefix##sqrt_rn(Real x) { return __ws::sqrt(x); }            \
+#define __WS_ROUNDED_OPERATIONS(Real, f, prefix)                     \
+  __WS_INTEGER_CONVERSIONS(Real, Real, int, int)                     \
+  __WS_INTEGER_CONVERSIONS(Real, Real, uint, unsigned)               \
+  __WS_INTEGER_CONVERSIONS(Real, Real, ll, long long)                \
+  __WS_INTEGER_CONVERSIONS(Real, Real, ull, unsigned long long)      \
+  __WS_DEVICE Real prefix##add_rn(Real x, Real y) {                  \
+    __WS_AS_WRITTEN                                                  \
+    return x + y;                                                    \
+  }                                                                  \
+  __WS_DEVICE Real prefix##sub_rn(Real x, Real y) {                  \
+    __WS_AS_WRITTEN                                                  \
+    return x - y;                                                    \
+  }                                                                  \
+  __WS_DEVICE Real prefix##mul_rn(Real x, Real y) {                  \
+    __WS_AS_WRITTEN                                                  \
+    return x * y;                                                    \
+  }                                                                  \
+  __WS_DEVICE Real prefix##div_rn(Real x, Real y) { return x / y; }  \
+  __WS_DEVICE Real prefix##rcp_rn(Real x) { return 1 / x; }          \
+  __WS_DEVICE Real prefix##sqrt_rn(Real x) { return __ws::sqrt(x); } \
   __WS_DEVICE Real __fma##f##_rn(Real x, Real y, Real z) { return __ws::fma(x, y, z); }
 __WS_ROUNDED_OPERATIONS(float, f, __f)
 __WS_ROUNDED_OPERATIONS(double, , __d)

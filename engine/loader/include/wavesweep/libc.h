@@ -62,7 +62,8 @@ __device__ __attribute__((used)) __ws_PrintBuffer __ws_print_buffer;
 template <class Unused = void, class... T>
 __WS_DEVICE int printf(const char* format, T... values) {
   __ws_PrintBuffer& buffer = __ws_print_buffer<Unused>;
-  const unsigned long record[] = {sizeof...(T), __ws_print_word(format), __ws_print_word(values)...};
+  const unsigned long record[] = {sizeof...(T), __ws_print_word(format),
+                                  __ws_print_word(values)...};
   constexpr unsigned long length = sizeof...(T) + 2;
   unsigned long position = __atomic_fetch_add(&buffer.used, length, __ATOMIC_RELAXED);
   if (position + length > buffer.capacity) return -1;

@@ -3,132 +3,157 @@
 
 #include <hip/hip_runtime.h>
 
-#define __WS_NARROW_ARITHMETIC(Type, op)                                                 \
+#define __WS_NARROW_ARITHMETIC(Type, op)                                                           \
   friend __WS_ANYWHERE Type operator op(Type a, Type b) { return from(a.native() op b.native()); } \
   __WS_ANYWHERE Type& operator op##=(Type other) { return *this = *this op other; }
 
-#define __WS_NARROW_OPERATORS(Type)                                        \
-  __WS_NARROW_ARITHMETIC(Type, +)                                          \
-  __WS_NARROW_ARITHMETIC(Type, -)                                          \
-  __WS_NARROW_ARITHMETIC(Type, *)                                          \
-  __WS_NARROW_ARITHMETIC(Type, /)                                          \
-  __WS_ANYWHERE Type operator+() const { return *this; }                   \
+#define __WS_NARROW_OPERATORS(Type)                      \
+  __WS_NARROW_ARITHMETIC(Type, +)                        \
+  __WS_NARROW_ARITHMETIC(Type, -)                        \
+  __WS_NARROW_ARITHMETIC(Type, *)                        \
+  __WS_NARROW_ARITHMETIC(Type, /)                        \
+  __WS_ANYWHERE Type operator+() const { return *this; } \
   __WS_ANYWHERE Type operator-() const { return from(-native()); }
 
 // An exact match for `narrow op float`, which could otherwise convert either way.
-#define __WS_NARROW_MIXED(Type, op)                                                    \
-  template <class T, class = __ws::enable_if<__is_arithmetic(T), T>>                   \
-  friend __WS_ANYWHERE auto operator op(Type a, T b) { return float(a) op b; }         \
-  template <class T, class = __ws::enable_if<__is_arithmetic(T), T>>                   \
-  friend __WS_ANYWHERE auto operator op(T a, Type b) { return a op float(b); }
+#define __WS_NARROW_MIXED(Type, op)                                  \
+  template <class T, class = __ws::enable_if<__is_arithmetic(T), T>> \
+  friend __WS_ANYWHERE auto operator op(Type a, T b) {               \
+    return float(a) op b;                                            \
+  }                                                                  \
+  template <class T, class = __ws::enable_if<__is_arithmetic(T), T>> \
+  friend __WS_ANYWHERE auto operator op(T a, Type b) {               \
+    return a op float(b);                                            \
+  }
 
-#define __WS_NARROW_COMPARISON(Type, op)                                               \
-  friend __WS_ANYWHERE bool operator op(Type a, Type b) { return a.data op b.data; }   \
+#define __WS_NARROW_COMPARISON(Type, op)                                             \
+  friend __WS_ANYWHERE bool operator op(Type a, Type b) { return a.data op b.data; } \
   __WS_NARROW_MIXED(Type, op)
 
-#define __WS_NARROW_TYPES(Scalar, Two, Native)                                                 \
-  struct Scalar##_raw { unsigned short x; };                                                   \
-  struct Scalar {                                                                              \
-    Native data;                                                                               \
-    Scalar() = default;                                                                        \
-    template <class T, class = __ws::enable_if<__is_arithmetic(T), T>>                         \
-    __WS_ANYWHERE constexpr Scalar(T value) : data(Native(value)) {}                           \
-    __WS_ANYWHERE Scalar(Scalar##_raw raw) : data(__builtin_bit_cast(Native, raw)) {}          \
+// The volatile copies are templates so that the type stays trivially copyable.
+#define __WS_NARROW_TYPES(Scalar, Two, Native)                                                     \
+  struct Scalar##_raw {                                                                            \
+    unsigned short x;                                                                              \
+  };                                                                                               \
+  struct Scalar {                                                                                  \
+    Native data;                                                                                   \
+    Scalar() = default;                                                                            \
+    template <class T, class = __ws::enable_if<__is_arithmetic(T), T>>                             \
+    __WS_ANYWHERE constexpr Scalar(T value) : data(Native(value)) {}                               \
+    __WS_ANYWHERE Scalar(Scalar##_raw raw) : data(__builtin_bit_cast(Native, raw)) {}              \
     __WS_ANYWHERE operator Scalar##_raw() const { return __builtin_bit_cast(Scalar##_raw, data); } \
-    __WS_ANYWHERE constexpr operator float() const { return data; }                            \
-    __WS_ANYWHERE operator float() const volatile { return data; }                             \
-    template <class Unused = void>                                                             \
-    __WS_ANYWHERE Scalar(const volatile Scalar& other) : data(other.data) {}                   \
-    template <class Unused = void>                                                             \
-    __WS_ANYWHERE void operator=(Scalar other) volatile { data = other.data; }                 \
-    __WS_ANYWHERE Native native() const { return data; }                                       \
-    static __WS_ANYWHERE Scalar from(Native value) { return value; }                           \
-    __WS_NARROW_OPERATORS(Scalar)                                                              \
-    __WS_NARROW_MIXED(Scalar, +) __WS_NARROW_MIXED(Scalar, -)                                  \
-    __WS_NARROW_MIXED(Scalar, *) __WS_NARROW_MIXED(Scalar, /)                                  \
-    __WS_NARROW_COMPARISON(Scalar, ==) __WS_NARROW_COMPARISON(Scalar, !=)                      \
-    __WS_NARROW_COMPARISON(Scalar, <) __WS_NARROW_COMPARISON(Scalar, <=)                       \
-    __WS_NARROW_COMPARISON(Scalar, >) __WS_NARROW_COMPARISON(Scalar, >=)                       \
-    __WS_ANYWHERE Scalar& operator++() { return *this += 1; }                                  \
-    __WS_ANYWHERE Scalar& operator--() { return *this -= 1; }                                  \
-    __WS_ANYWHERE Scalar operator++(int) { const Scalar old = *this; ++*this; return old; }    \
-    __WS_ANYWHERE Scalar operator--(int) { const Scalar old = *this; --*this; return old; }    \
-  };                                                                                           \
-  struct alignas(4) Two##_raw { unsigned short x, y; };                                        \
-  struct alignas(4) Two {                                                                      \
-    using Vector = Native __attribute__((ext_vector_type(2)));                                 \
-    Scalar x, y;                                                                               \
-    Two() = default;                                                                           \
-    __WS_ANYWHERE constexpr Two(Scalar x, Scalar y) : x(x), y(y) {}                            \
-    __WS_ANYWHERE Two(Two##_raw raw) : x(Scalar##_raw{raw.x}), y(Scalar##_raw{raw.y}) {}       \
-    __WS_ANYWHERE operator Two##_raw() const { return __builtin_bit_cast(Two##_raw, *this); }  \
-    __WS_ANYWHERE Vector native() const { return __builtin_bit_cast(Vector, *this); }          \
-    static __WS_ANYWHERE Two from(Vector value) { return __builtin_bit_cast(Two, value); }     \
-    __WS_NARROW_OPERATORS(Two)                                                                 \
-    friend __WS_ANYWHERE bool operator==(Two a, Two b) { return a.x == b.x && a.y == b.y; }    \
-    friend __WS_ANYWHERE bool operator!=(Two a, Two b) { return !(a == b); }                   \
+    __WS_ANYWHERE constexpr operator float() const { return data; }                                \
+    __WS_ANYWHERE operator float() const volatile { return data; }                                 \
+    template <class Unused = void>                                                                 \
+    __WS_ANYWHERE Scalar(const volatile Scalar& other) : data(other.data) {}                       \
+    template <class Unused = void>                                                                 \
+    __WS_ANYWHERE void operator=(Scalar other) volatile {                                          \
+      data = other.data;                                                                           \
+    }                                                                                              \
+    __WS_ANYWHERE Native native() const { return data; }                                           \
+    static __WS_ANYWHERE Scalar from(Native value) { return value; }                               \
+    __WS_NARROW_OPERATORS(Scalar)                                                                  \
+    __WS_NARROW_MIXED(Scalar, +)                                                                   \
+    __WS_NARROW_MIXED(Scalar, -)                                                                   \
+    __WS_NARROW_MIXED(Scalar, *)                                                                   \
+    __WS_NARROW_MIXED(Scalar, /)                                                                   \
+    __WS_NARROW_COMPARISON(Scalar, ==)                                                             \
+    __WS_NARROW_COMPARISON(Scalar, !=)                                                             \
+    __WS_NARROW_COMPARISON(Scalar, <)                                                              \
+    __WS_NARROW_COMPARISON(Scalar, <=)                                                             \
+    __WS_NARROW_COMPARISON(Scalar, >)                                                              \
+    __WS_NARROW_COMPARISON(Scalar, >=)                                                             \
+    __WS_ANYWHERE Scalar& operator++() { return *this += 1; }                                      \
+    __WS_ANYWHERE Scalar& operator--() { return *this -= 1; }                                      \
+    __WS_ANYWHERE Scalar operator++(int) {                                                         \
+      const Scalar old = *this;                                                                    \
+      ++*this;                                                                                     \
+      return old;                                                                                  \
+    }                                                                                              \
+    __WS_ANYWHERE Scalar operator--(int) {                                                         \
+      const Scalar old = *this;                                                                    \
+      --*this;                                                                                     \
+      return old;                                                                                  \
+    }                                                                                              \
+  };                                                                                               \
+  struct alignas(4) Two##_raw {                                                                    \
+    unsigned short x, y;                                                                           \
+  };                                                                                               \
+  struct alignas(4) Two {                                                                          \
+    using Vector = Native __attribute__((ext_vector_type(2)));                                     \
+    Scalar x, y;                                                                                   \
+    Two() = default;                                                                               \
+    __WS_ANYWHERE constexpr Two(Scalar x, Scalar y) : x(x), y(y) {}                                \
+    __WS_ANYWHERE Two(Two##_raw raw) : x(Scalar##_raw{raw.x}), y(Scalar##_raw{raw.y}) {}           \
+    __WS_ANYWHERE operator Two##_raw() const { return __builtin_bit_cast(Two##_raw, *this); }      \
+    __WS_ANYWHERE Vector native() const { return __builtin_bit_cast(Vector, *this); }              \
+    static __WS_ANYWHERE Two from(Vector value) { return __builtin_bit_cast(Two, value); }         \
+    __WS_NARROW_OPERATORS(Two)                                                                     \
+    friend __WS_ANYWHERE bool operator==(Two a, Two b) { return a.x == b.x && a.y == b.y; }        \
+    friend __WS_ANYWHERE bool operator!=(Two a, Two b) { return !(a == b); }                       \
   };
 
 // `name` and `name2` are the words for the two types within the names of the conversions.
-#define __WS_NARROW_CONVERSIONS(Scalar, Two, name, name2)                                      \
-  __WS_ANYWHERE Scalar __float2##name(float x) { return x; }                                   \
-  __WS_ROUNDED_CONVERSIONS(__float2##name, float, Scalar)                                      \
-  __WS_ANYWHERE Scalar __double2##name(double x) { return x; }                                 \
-  __WS_ANYWHERE float __##name##2float(Scalar x) { return x; }                                 \
-  __WS_INTEGER_CONVERSIONS(Scalar, name, short, short)                                         \
-  __WS_INTEGER_CONVERSIONS(Scalar, name, ushort, unsigned short)                               \
-  __WS_INTEGER_CONVERSIONS(Scalar, name, int, int)                                             \
-  __WS_INTEGER_CONVERSIONS(Scalar, name, uint, unsigned)                                       \
-  __WS_INTEGER_CONVERSIONS(Scalar, name, ll, long long)                                        \
-  __WS_REINTERPRET(__##name##_as_short, Scalar, short)                                         \
-  __WS_REINTERPRET(__##name##_as_ushort, Scalar, unsigned short)                               \
-  __WS_REINTERPRET(__short_as_##name, short, Scalar)                                           \
-  __WS_REINTERPRET(__ushort_as_##name, unsigned short, Scalar)                                 \
-  __WS_ANYWHERE Two make_##name2(Scalar x, Scalar y) { return {x, y}; }                        \
-  __WS_ANYWHERE Two __halves2##name2(Scalar x, Scalar y) { return {x, y}; }                    \
-  __WS_ANYWHERE Two __##name##2##name2(Scalar x) { return {x, x}; }                            \
-  __WS_ANYWHERE Two __float2##name2##_rn(float x) { return {x, x}; }                           \
-  __WS_ANYWHERE Two __floats2##name2##_rn(float x, float y) { return {x, y}; }                 \
-  __WS_ANYWHERE Two __float22##name2##_rn(float2 a) { return {a.x, a.y}; }                     \
-  __WS_ANYWHERE float2 __##name2##2float2(Two a) { return {float(a.x), float(a.y)}; }          \
-  __WS_ANYWHERE float __low2float(Two a) { return a.x; }                                       \
-  __WS_ANYWHERE float __high2float(Two a) { return a.y; }                                      \
-  __WS_ANYWHERE Scalar __low2##name(Two a) { return a.x; }                                     \
-  __WS_ANYWHERE Scalar __high2##name(Two a) { return a.y; }                                    \
-  __WS_ANYWHERE Two __low2##name2(Two a) { return {a.x, a.x}; }                                \
-  __WS_ANYWHERE Two __high2##name2(Two a) { return {a.y, a.y}; }                               \
-  __WS_ANYWHERE Two __lows2##name2(Two a, Two b) { return {a.x, b.x}; }                        \
-  __WS_ANYWHERE Two __highs2##name2(Two a, Two b) { return {a.y, b.y}; }                       \
+#define __WS_NARROW_CONVERSIONS(Scalar, Two, name, name2)                             \
+  __WS_ANYWHERE Scalar __float2##name(float x) { return x; }                          \
+  __WS_ROUNDED_CONVERSIONS(__float2##name, float, Scalar)                             \
+  __WS_ANYWHERE Scalar __double2##name(double x) { return x; }                        \
+  __WS_ANYWHERE float __##name##2float(Scalar x) { return x; }                        \
+  __WS_INTEGER_CONVERSIONS(Scalar, name, short, short)                                \
+  __WS_INTEGER_CONVERSIONS(Scalar, name, ushort, unsigned short)                      \
+  __WS_INTEGER_CONVERSIONS(Scalar, name, int, int)                                    \
+  __WS_INTEGER_CONVERSIONS(Scalar, name, uint, unsigned)                              \
+  __WS_INTEGER_CONVERSIONS(Scalar, name, ll, long long)                               \
+  __WS_REINTERPRET(__##name##_as_short, Scalar, short)                                \
+  __WS_REINTERPRET(__##name##_as_ushort, Scalar, unsigned short)                      \
+  __WS_REINTERPRET(__short_as_##name, short, Scalar)                                  \
+  __WS_REINTERPRET(__ushort_as_##name, unsigned short, Scalar)                        \
+  __WS_ANYWHERE Two make_##name2(Scalar x, Scalar y) { return {x, y}; }               \
+  __WS_ANYWHERE Two __halves2##name2(Scalar x, Scalar y) { return {x, y}; }           \
+  __WS_ANYWHERE Two __##name##2##name2(Scalar x) { return {x, x}; }                   \
+  __WS_ANYWHERE Two __float2##name2##_rn(float x) { return {x, x}; }                  \
+  __WS_ANYWHERE Two __floats2##name2##_rn(float x, float y) { return {x, y}; }        \
+  __WS_ANYWHERE Two __float22##name2##_rn(float2 a) { return {a.x, a.y}; }            \
+  __WS_ANYWHERE float2 __##name2##2float2(Two a) { return {float(a.x), float(a.y)}; } \
+  __WS_ANYWHERE float __low2float(Two a) { return a.x; }                              \
+  __WS_ANYWHERE float __high2float(Two a) { return a.y; }                             \
+  __WS_ANYWHERE Scalar __low2##name(Two a) { return a.x; }                            \
+  __WS_ANYWHERE Scalar __high2##name(Two a) { return a.y; }                           \
+  __WS_ANYWHERE Two __low2##name2(Two a) { return {a.x, a.x}; }                       \
+  __WS_ANYWHERE Two __high2##name2(Two a) { return {a.y, a.y}; }                      \
+  __WS_ANYWHERE Two __lows2##name2(Two a, Two b) { return {a.x, b.x}; }               \
+  __WS_ANYWHERE Two __highs2##name2(Two a, Two b) { return {a.y, b.y}; }              \
   __WS_ANYWHERE Two __lowhigh2highlow(Two a) { return {a.y, a.x}; }
 
 // `digit` is 2 in the names of the functions on pairs.
-#define __WS_NARROW_OPERATION(Type, digit, name, op)                                    \
-  __WS_DEVICE Type __h##name##digit(Type a, Type b) { return a op b; }                  \
-  __WS_DEVICE Type __h##name##digit##_rn(Type a, Type b) {                              \
-    __WS_AS_WRITTEN return Type::from(a.native() op b.native());                        \
-  }                                                                                     \
+#define __WS_NARROW_OPERATION(Type, digit, name, op)                   \
+  __WS_DEVICE Type __h##name##digit(Type a, Type b) { return a op b; } \
+  __WS_DEVICE Type __h##name##digit##_rn(Type a, Type b) {             \
+    __WS_AS_WRITTEN                                                    \
+    return Type::from(a.native() op b.native());                       \
+  }                                                                    \
   __WS_DEVICE Type __h##name##digit##_sat(Type a, Type b) { return __ws_saturate(a op b); }
 
-#define __WS_NARROW_OPERATIONS(Type, digit)                                             \
-  __WS_NARROW_OPERATION(Type, digit, add, +)                                            \
-  __WS_NARROW_OPERATION(Type, digit, sub, -)                                            \
-  __WS_NARROW_OPERATION(Type, digit, mul, *)                                            \
-  __WS_DEVICE Type __h##digit##div(Type a, Type b) { return a / b; }                    \
-  __WS_DEVICE Type __hneg##digit(Type a) { return -a; }                                 \
-  __WS_DEVICE Type __habs##digit(Type a) {                                              \
-    return Type::from(__builtin_elementwise_abs(a.native()));                           \
-  }                                                                                     \
-  __WS_DEVICE Type __hmin##digit(Type a, Type b) {                                      \
-    return Type::from(__WS_ELEMENTWISE(min)(a.native(), b.native()));                   \
-  }                                                                                     \
-  __WS_DEVICE Type __hmax##digit(Type a, Type b) {                                      \
-    return Type::from(__WS_ELEMENTWISE(max)(a.native(), b.native()));                   \
-  }                                                                                     \
-  __WS_DEVICE Type __hfma##digit(Type a, Type b, Type c) {                              \
-    return Type::from(__builtin_elementwise_fma(a.native(), b.native(), c.native()));   \
-  }                                                                                     \
-  __WS_DEVICE Type __hfma##digit##_sat(Type a, Type b, Type c) {                        \
-    return __ws_saturate(__hfma##digit(a, b, c));                                       \
+#define __WS_NARROW_OPERATIONS(Type, digit)                                           \
+  __WS_NARROW_OPERATION(Type, digit, add, +)                                          \
+  __WS_NARROW_OPERATION(Type, digit, sub, -)                                          \
+  __WS_NARROW_OPERATION(Type, digit, mul, *)                                          \
+  __WS_DEVICE Type __h##digit##div(Type a, Type b) { return a / b; }                  \
+  __WS_DEVICE Type __hneg##digit(Type a) { return -a; }                               \
+  __WS_DEVICE Type __habs##digit(Type a) {                                            \
+    return Type::from(__builtin_elementwise_abs(a.native()));                         \
+  }                                                                                   \
+  __WS_DEVICE Type __hmin##digit(Type a, Type b) {                                    \
+    return Type::from(__WS_ELEMENTWISE(min)(a.native(), b.native()));                 \
+  }                                                                                   \
+  __WS_DEVICE Type __hmax##digit(Type a, Type b) {                                    \
+    return Type::from(__WS_ELEMENTWISE(max)(a.native(), b.native()));                 \
+  }                                                                                   \
+  __WS_DEVICE Type __hfma##digit(Type a, Type b, Type c) {                            \
+    return Type::from(__builtin_elementwise_fma(a.native(), b.native(), c.native())); \
+  }                                                                                   \
+  __WS_DEVICE Type __hfma##digit##_sat(Type a, Type b, Type c) {                      \
+    return __ws_saturate(__hfma##digit(a, b, c));                                     \
   }
 
 #if __has_builtin(__builtin_elementwise_minnum)
@@ -137,16 +162,24 @@
 #define __WS_ELEMENTWISE(extreme) __builtin_elementwise_##extreme
 #endif
 
-#define __WS_NARROW_TEST(Scalar, Two, name, test)                                           \
-  __WS_DEVICE bool __h##name(Scalar a, Scalar b) { return test; }                           \
-  __WS_DEVICE Two __h##name##2(Two a, Two b) { return {__h##name(a.x, b.x), __h##name(a.y, b.y)}; } \
-  __WS_DEVICE bool __hb##name##2(Two a, Two b) { return __h##name(a.x, b.x) && __h##name(a.y, b.y); }
+#define __WS_NARROW_TEST(Scalar, Two, name, test)                 \
+  __WS_DEVICE bool __h##name(Scalar a, Scalar b) { return test; } \
+  __WS_DEVICE Two __h##name##2(Two a, Two b) {                    \
+    return {__h##name(a.x, b.x), __h##name(a.y, b.y)};            \
+  }                                                               \
+  __WS_DEVICE bool __hb##name##2(Two a, Two b) {                  \
+    return __h##name(a.x, b.x) && __h##name(a.y, b.y);            \
+  }
 
-#define __WS_NARROW_MATH(Scalar, Two, name, function)                                       \
-  template <class Real = float>                                                             \
-  __WS_DEVICE Scalar h##name(Scalar a) { return function(Real(a)); }                        \
-  template <class Real = float>                                                             \
-  __WS_DEVICE Two h2##name(Two a) { return {h##name<Real>(a.x), h##name<Real>(a.y)}; }
+#define __WS_NARROW_MATH(Scalar, Two, name, function) \
+  template <class Real = float>                       \
+  __WS_DEVICE Scalar h##name(Scalar a) {              \
+    return function(Real(a));                         \
+  }                                                   \
+  template <class Real = float>                       \
+  __WS_DEVICE Two h2##name(Two a) {                   \
+    return {h##name<Real>(a.x), h##name<Real>(a.y)};  \
+  }
 
 template <class Type>
 __WS_DEVICE Type __ws_narrow_atomic_add(Type* address, Type value) {
@@ -160,31 +193,45 @@ __WS_DEVICE Type __ws_narrow_atomic_add(Type* address, Type value) {
   }
 }
 
-#define __WS_NARROW_ATOMICS(Type)                                                                \
+#define __WS_NARROW_ATOMICS(Type)                                                                  \
   __WS_DEVICE Type atomicAdd(Type* address, Type x) { return __ws_narrow_atomic_add(address, x); } \
   __WS_DEVICE Type unsafeAtomicAdd(Type* address, Type x) { return atomicAdd(address, x); }
 
-#define __WS_NARROW_FUNCTIONS(Scalar, Two)                                                      \
-  __WS_DEVICE Scalar __ws_saturate(Scalar a) { return __saturatef(a); }                         \
-  __WS_DEVICE Two __ws_saturate(Two a) { return {__ws_saturate(a.x), __ws_saturate(a.y)}; }     \
-  __WS_NARROW_OPERATIONS(Scalar, )                                                              \
-  __WS_NARROW_OPERATIONS(Two, 2)                                                                \
-  __WS_NARROW_ATOMICS(Scalar)                                                                   \
-  __WS_NARROW_ATOMICS(Two)                                                                      \
-  __WS_DEVICE bool __hisnan(Scalar a) { return a != a; }                                        \
-  __WS_DEVICE bool __hisinf(Scalar a) { return __builtin_isinf(float(a)); }                     \
-  __WS_DEVICE Two __hisnan2(Two a) { return {__hisnan(a.x), __hisnan(a.y)}; }                   \
-  __WS_NARROW_TEST(Scalar, Two, eq, a == b) __WS_NARROW_TEST(Scalar, Two, ne, a < b || a > b)   \
-  __WS_NARROW_TEST(Scalar, Two, lt, a < b) __WS_NARROW_TEST(Scalar, Two, le, a <= b)            \
-  __WS_NARROW_TEST(Scalar, Two, gt, a > b) __WS_NARROW_TEST(Scalar, Two, ge, a >= b)            \
-  __WS_NARROW_TEST(Scalar, Two, equ, !__hne(a, b)) __WS_NARROW_TEST(Scalar, Two, neu, a != b)   \
-  __WS_NARROW_TEST(Scalar, Two, ltu, !(a >= b)) __WS_NARROW_TEST(Scalar, Two, leu, !(a > b))    \
-  __WS_NARROW_TEST(Scalar, Two, gtu, !(a <= b)) __WS_NARROW_TEST(Scalar, Two, geu, !(a < b))    \
-  __WS_NARROW_MATH(Scalar, Two, ceil, ceil) __WS_NARROW_MATH(Scalar, Two, floor, floor)         \
-  __WS_NARROW_MATH(Scalar, Two, rint, rint) __WS_NARROW_MATH(Scalar, Two, trunc, trunc)         \
-  __WS_NARROW_MATH(Scalar, Two, sqrt, sqrt) __WS_NARROW_MATH(Scalar, Two, rsqrt, rsqrt)         \
-  __WS_NARROW_MATH(Scalar, Two, exp, exp) __WS_NARROW_MATH(Scalar, Two, log, log)               \
-  __WS_NARROW_MATH(Scalar, Two, exp2, exp2) __WS_NARROW_MATH(Scalar, Two, log2, log2)           \
-  __WS_NARROW_MATH(Scalar, Two, exp10, exp10) __WS_NARROW_MATH(Scalar, Two, log10, log10)       \
-  __WS_NARROW_MATH(Scalar, Two, sin, sin) __WS_NARROW_MATH(Scalar, Two, cos, cos)               \
-  __WS_NARROW_MATH(Scalar, Two, tanh, tanh) __WS_NARROW_MATH(Scalar, Two, rcp, __frcp_rn)
+#define __WS_NARROW_FUNCTIONS(Scalar, Two)                                                  \
+  __WS_DEVICE Scalar __ws_saturate(Scalar a) { return __saturatef(a); }                     \
+  __WS_DEVICE Two __ws_saturate(Two a) { return {__ws_saturate(a.x), __ws_saturate(a.y)}; } \
+  __WS_NARROW_OPERATIONS(Scalar, )                                                          \
+  __WS_NARROW_OPERATIONS(Two, 2)                                                            \
+  __WS_NARROW_ATOMICS(Scalar)                                                               \
+  __WS_NARROW_ATOMICS(Two)                                                                  \
+  __WS_DEVICE bool __hisnan(Scalar a) { return a != a; }                                    \
+  __WS_DEVICE bool __hisinf(Scalar a) { return __builtin_isinf(float(a)); }                 \
+  __WS_DEVICE Two __hisnan2(Two a) { return {__hisnan(a.x), __hisnan(a.y)}; }               \
+  __WS_NARROW_TEST(Scalar, Two, eq, a == b)                                                 \
+  __WS_NARROW_TEST(Scalar, Two, ne, a < b || a > b)                                          \
+  __WS_NARROW_TEST(Scalar, Two, lt, a < b)                                                  \
+  __WS_NARROW_TEST(Scalar, Two, le, a <= b)                                                 \
+  __WS_NARROW_TEST(Scalar, Two, gt, a > b)                                                  \
+  __WS_NARROW_TEST(Scalar, Two, ge, a >= b)                                                 \
+  __WS_NARROW_TEST(Scalar, Two, equ, !__hne(a, b))                                          \
+  __WS_NARROW_TEST(Scalar, Two, neu, a != b)                                                \
+  __WS_NARROW_TEST(Scalar, Two, ltu, !(a >= b))                                             \
+  __WS_NARROW_TEST(Scalar, Two, leu, !(a > b))                                              \
+  __WS_NARROW_TEST(Scalar, Two, gtu, !(a <= b))                                             \
+  __WS_NARROW_TEST(Scalar, Two, geu, !(a < b))                                              \
+  __WS_NARROW_MATH(Scalar, Two, ceil, ceil)                                                 \
+  __WS_NARROW_MATH(Scalar, Two, floor, floor)                                               \
+  __WS_NARROW_MATH(Scalar, Two, rint, rint)                                                 \
+  __WS_NARROW_MATH(Scalar, Two, trunc, trunc)                                               \
+  __WS_NARROW_MATH(Scalar, Two, sqrt, sqrt)                                                 \
+  __WS_NARROW_MATH(Scalar, Two, rsqrt, rsqrt)                                               \
+  __WS_NARROW_MATH(Scalar, Two, exp, exp)                                                   \
+  __WS_NARROW_MATH(Scalar, Two, log, log)                                                   \
+  __WS_NARROW_MATH(Scalar, Two, exp2, exp2)                                                 \
+  __WS_NARROW_MATH(Scalar, Two, log2, log2)                                                 \
+  __WS_NARROW_MATH(Scalar, Two, exp10, exp10)                                               \
+  __WS_NARROW_MATH(Scalar, Two, log10, log10)                                               \
+  __WS_NARROW_MATH(Scalar, Two, sin, sin)                                                   \
+  __WS_NARROW_MATH(Scalar, Two, cos, cos)                                                   \
+  __WS_NARROW_MATH(Scalar, Two, tanh, tanh)                                                 \
+  __WS_NARROW_MATH(Scalar, Two, rcp, __frcp_rn)

@@ -100,20 +100,20 @@ __WS_SYNC_SHUFFLE(__shfl_up)
 __WS_SYNC_SHUFFLE(__shfl_down)
 __WS_SYNC_SHUFFLE(__shfl_xor)
 
-#define __WS_WARP_REDUCTION(name, combined)                                     \
-  template <class T>                                                            \
-  __WS_DEVICE T __reduce_##name##_sync(unsigned long long mask, T value) {      \
-    mask &= __activemask();                                                     \
-    T a = __ws_read_lane(value, __builtin_ctzll(mask));                         \
-    for (mask &= mask - 1; mask; mask &= mask - 1) {                            \
-      const T b = __ws_read_lane(value, __builtin_ctzll(mask));                 \
-      a = combined;                                                             \
-    }                                                                           \
-    return a;                                                                   \
+#define __WS_WARP_REDUCTION(name, combined)                                \
+  template <class T>                                                       \
+  __WS_DEVICE T __reduce_##name##_sync(unsigned long long mask, T value) { \
+    mask &= __activemask();                                                \
+    T a = __ws_read_lane(value, __builtin_ctzll(mask));                    \
+    for (mask &= mask - 1; mask; mask &= mask - 1) {                       \
+      const T b = __ws_read_lane(value, __builtin_ctzll(mask));            \
+      a = combined;                                                        \
+    }                                                                      \
+    return a;                                                              \
   }
 __WS_WARP_REDUCTION(add, a + b)
 __WS_WARP_REDUCTION(min, b < a ? b : a)
 __WS_WARP_REDUCTION(max, a < b ? b : a)
-__WS_WARP_REDUCTION(and, a & b)
+__WS_WARP_REDUCTION(and, a& b)
 __WS_WARP_REDUCTION(or, a | b)
 __WS_WARP_REDUCTION(xor, a ^ b)

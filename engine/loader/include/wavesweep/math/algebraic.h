@@ -6,7 +6,9 @@
 namespace __ws {
 
 template <class T>
-__WS_DEVICE bool is_finite_nonzero(T x) { return x != 0 && abs(x) < infinity<T>; }
+__WS_DEVICE bool is_finite_nonzero(T x) {
+  return x != 0 && abs(x) < infinity<T>;
+}
 
 __WS_DEVICE float rsqrt(float x) {
   const bool denormal = x < 0x1p-126f;
@@ -44,11 +46,17 @@ __WS_DEVICE T norm(const T (&sides)[count]) {
 }
 
 template <class T>
-__WS_DEVICE T hypot(T x, T y) { return norm<T>({x, y}); }
+__WS_DEVICE T hypot(T x, T y) {
+  return norm<T>({x, y});
+}
 template <class T>
-__WS_DEVICE T rhypot(T x, T y) { return 1 / hypot(x, y); }
+__WS_DEVICE T rhypot(T x, T y) {
+  return 1 / hypot(x, y);
+}
 template <class T>
-__WS_DEVICE T rcbrt(T x) { return 1 / cbrt(x); }
+__WS_DEVICE T rcbrt(T x) {
+  return 1 / cbrt(x);
+}
 
 // Long division of |x| by |y|, half a mantissa at a time. Every step is exact.
 template <class T>
@@ -97,7 +105,9 @@ __WS_DEVICE T remainder(T x, T y) {
 }
 
 template <class T>
-__WS_DEVICE T fdim(T x, T y) { return x <= y ? 0 : x - y; }
+__WS_DEVICE T fdim(T x, T y) {
+  return x <= y ? 0 : x - y;
+}
 
 template <class T>
 __WS_DEVICE T modf(T x, T* whole) {

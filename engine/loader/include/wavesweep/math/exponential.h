@@ -44,9 +44,13 @@ __WS_DEVICE Pair<T> expm1_pair(T x) {
 }
 
 template <class T>
-__WS_DEVICE Pair<T> plus_exactly(T a, T b) { return exact_sum(a, b); }
+__WS_DEVICE Pair<T> plus_exactly(T a, T b) {
+  return exact_sum(a, b);
+}
 template <class T>
-__WS_DEVICE Pair<T> plus_exactly(Pair<T> a, T b) { return a + b; }
+__WS_DEVICE Pair<T> plus_exactly(Pair<T> a, T b) {
+  return a + b;
+}
 
 // The logarithm of a positive, finite x (a number or a pair) whose leading part is `lead`.
 template <class T, class X>
@@ -61,9 +65,13 @@ __WS_DEVICE Pair<T> log_pair(X x, T lead) {
 }
 
 template <class T>
-__WS_DEVICE Pair<T> log_pair(T x) { return log_pair(x, x); }
+__WS_DEVICE Pair<T> log_pair(T x) {
+  return log_pair(x, x);
+}
 template <class T>
-__WS_DEVICE Pair<T> log_pair(Pair<T> x) { return log_pair(x, x.hi); }
+__WS_DEVICE Pair<T> log_pair(Pair<T> x) {
+  return log_pair(x, x.hi);
+}
 
 // `value` where x is positive and finite, and elsewhere what any logarithm of x is.
 template <class T>
@@ -81,7 +89,9 @@ template <class T>
 constexpr T one_sided = sizeof(T) == 4 ? 20 : 40;
 
 template <class T>
-__WS_DEVICE T exp(T x) { return exp_of(widen(x)); }
+__WS_DEVICE T exp(T x) {
+  return exp_of(widen(x));
+}
 
 template <class T>
 __WS_DEVICE T exp_of_product(Pair<T> a, T b) {
@@ -90,15 +100,25 @@ __WS_DEVICE T exp_of_product(Pair<T> a, T b) {
 }
 
 template <class T>
-__WS_DEVICE T exp2(T x) { return exp_of_product(__WS_CONSTANT(ln2), x); }
+__WS_DEVICE T exp2(T x) {
+  return exp_of_product(__WS_CONSTANT(ln2), x);
+}
 template <class T>
-__WS_DEVICE T exp10(T x) { return exp_of_product(__WS_CONSTANT(ln10), x); }
+__WS_DEVICE T exp10(T x) {
+  return exp_of_product(__WS_CONSTANT(ln10), x);
+}
 template <class T>
-__WS_DEVICE T log(T x) { return with_log_limits(x, log_pair(x).hi); }
+__WS_DEVICE T log(T x) {
+  return with_log_limits(x, log_pair(x).hi);
+}
 template <class T>
-__WS_DEVICE T log2(T x) { return with_log_limits(x, (log_pair(x) * __WS_CONSTANT(log2e)).hi); }
+__WS_DEVICE T log2(T x) {
+  return with_log_limits(x, (log_pair(x) * __WS_CONSTANT(log2e)).hi);
+}
 template <class T>
-__WS_DEVICE T log10(T x) { return with_log_limits(x, (log_pair(x) * __WS_CONSTANT(log10e)).hi); }
+__WS_DEVICE T log10(T x) {
+  return with_log_limits(x, (log_pair(x) * __WS_CONSTANT(log10e)).hi);
+}
 
 // The compiler expands these round v_exp_f32 and v_log_f32, as it does under ROCm.
 __WS_DEVICE float exp(float x) { return __builtin_expf(x); }

@@ -9,10 +9,14 @@
 namespace __ws {
 
 template <class T>
-struct Pair { T hi, lo; };
+struct Pair {
+  T hi, lo;
+};
 
 template <class T>
-struct Triple { T hi, lo, rest; };
+struct Triple {
+  T hi, lo, rest;
+};
 
 template <class T>
 struct Constants;

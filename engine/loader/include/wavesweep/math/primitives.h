@@ -6,14 +6,20 @@ namespace __ws {
 template <bool condition, class T>
 struct EnableIf {};
 template <class T>
-struct EnableIf<true, T> { using type = T; };
+struct EnableIf<true, T> {
+  using type = T;
+};
 template <bool condition, class T>
 using enable_if = typename EnableIf<condition, T>::type;
 
 template <bool condition, class Yes, class No>
-struct Choose { using type = No; };
+struct Choose {
+  using type = No;
+};
 template <class Yes, class No>
-struct Choose<true, Yes, No> { using type = Yes; };
+struct Choose<true, Yes, No> {
+  using type = Yes;
+};
 template <bool condition, class Yes, class No>
 using choose = typename Choose<condition, Yes, No>::type;
 
@@ -24,20 +30,20 @@ constexpr T not_a_number = T(__builtin_nanf(""));
 template <class T>
 constexpr int precision = sizeof(T) == 4 ? 24 : 53;
 
-#define __WS_PRIMITIVES(T, f)                                                              \
-  __WS_DEVICE T abs(T x) { return __builtin_fabs##f(x); }                                  \
-  __WS_DEVICE T min(T x, T y) { return __builtin_fmin##f(x, y); }                          \
-  __WS_DEVICE T max(T x, T y) { return __builtin_fmax##f(x, y); }                          \
-  __WS_DEVICE T rint(T x) { return __builtin_rint##f(x); }                                 \
-  __WS_DEVICE T floor(T x) { return __builtin_floor##f(x); }                               \
-  __WS_DEVICE T ceil(T x) { return __builtin_ceil##f(x); }                                 \
-  __WS_DEVICE T round(T x) { return __builtin_round##f(x); }                               \
-  __WS_DEVICE T trunc(T x) { return __builtin_trunc##f(x); }                               \
-  __WS_DEVICE T sqrt(T x) { return __builtin_sqrt##f(x); }                                 \
-  __WS_DEVICE T fma(T x, T y, T z) { return __builtin_fma##f(x, y, z); }                   \
-  __WS_DEVICE T copysign(T x, T y) { return __builtin_copysign##f(x, y); }                 \
-  __WS_DEVICE T ldexp(T x, int power) { return __builtin_ldexp##f(x, power); }             \
-  __WS_DEVICE T mantissa_of(T x) { return __builtin_amdgcn_frexp_mant##f(x); }             \
+#define __WS_PRIMITIVES(T, f)                                                  \
+  __WS_DEVICE T abs(T x) { return __builtin_fabs##f(x); }                      \
+  __WS_DEVICE T min(T x, T y) { return __builtin_fmin##f(x, y); }              \
+  __WS_DEVICE T max(T x, T y) { return __builtin_fmax##f(x, y); }              \
+  __WS_DEVICE T rint(T x) { return __builtin_rint##f(x); }                     \
+  __WS_DEVICE T floor(T x) { return __builtin_floor##f(x); }                   \
+  __WS_DEVICE T ceil(T x) { return __builtin_ceil##f(x); }                     \
+  __WS_DEVICE T round(T x) { return __builtin_round##f(x); }                   \
+  __WS_DEVICE T trunc(T x) { return __builtin_trunc##f(x); }                   \
+  __WS_DEVICE T sqrt(T x) { return __builtin_sqrt##f(x); }                     \
+  __WS_DEVICE T fma(T x, T y, T z) { return __builtin_fma##f(x, y, z); }       \
+  __WS_DEVICE T copysign(T x, T y) { return __builtin_copysign##f(x, y); }     \
+  __WS_DEVICE T ldexp(T x, int power) { return __builtin_ldexp##f(x, power); } \
+  __WS_DEVICE T mantissa_of(T x) { return __builtin_amdgcn_frexp_mant##f(x); } \
   __WS_DEVICE int exponent_of(T x) { return __builtin_amdgcn_frexp_exp##f(x); }
 __WS_PRIMITIVES(float, f)
 __WS_PRIMITIVES(double, )

@@ -27,7 +27,9 @@ __WS_DEVICE T erfc_with_square(T x, Pair<T> square) {
 }
 
 template <class T>
-__WS_DEVICE T erfc(T x) { return erfc_with_square<double>(x, exact_product<double>(x, x)); }
+__WS_DEVICE T erfc(T x) {
+  return erfc_with_square<double>(x, exact_product<double>(x, x));
+}
 
 template <class T>
 __WS_DEVICE T normcdf(T x) {
@@ -89,7 +91,9 @@ __WS_DEVICE T erfcinv(T argument) {
 }
 
 template <class T>
-__WS_DEVICE T normcdfinv(T p) { return 0 - root_two * erfcinv(2.0 * p); }
+__WS_DEVICE T normcdfinv(T p) {
+  return 0 - root_two * erfcinv(2.0 * p);
+}
 
 // For 0 < x < 1e300: Stirling's series, after stepping x up to where that converges.
 template <class T>
@@ -99,7 +103,8 @@ __WS_DEVICE Pair<T> positive_log_gamma(T x) {
   Pair<T> z = widen(x), steps = widen(T(1));
   for (; z.hi < 10; z = z + T(1)) steps = steps * z;
   const T inverse = 1 / z.hi;
-  const Pair<T> series = __WS_CONSTANT(half_log_two_pi) + stirling_tail(inverse * inverse) * inverse;
+  const Pair<T> series =
+      __WS_CONSTANT(half_log_two_pi) + stirling_tail(inverse * inverse) * inverse;
   return (z - T(0.5)) * log_pair(z) - z + series - log_pair(steps);
 }
 

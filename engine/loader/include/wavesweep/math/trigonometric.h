@@ -86,13 +86,21 @@ __WS_DEVICE T odd_in(T x, T value_at_abs) {
 }
 
 template <class T>
-__WS_DEVICE T sin(T x) { return odd_in(x, sine_of(reduce<sizeof(T) == 8>(abs(x)))); }
+__WS_DEVICE T sin(T x) {
+  return odd_in(x, sine_of(reduce<sizeof(T) == 8>(abs(x))));
+}
 template <class T>
-__WS_DEVICE T cos(T x) { return sine_of(reduce<sizeof(T) == 8>(abs(x)), 1); }
+__WS_DEVICE T cos(T x) {
+  return sine_of(reduce<sizeof(T) == 8>(abs(x)), 1);
+}
 template <class T>
-__WS_DEVICE T sinpi(T x) { return odd_in(x, sine_of(reduce_half_turns(abs(x))) + 0); }
+__WS_DEVICE T sinpi(T x) {
+  return odd_in(x, sine_of(reduce_half_turns(abs(x))) + 0);
+}
 template <class T>
-__WS_DEVICE T cospi(T x) { return sine_of(reduce_half_turns(abs(x)), 1) + 0; }
+__WS_DEVICE T cospi(T x) {
+  return sine_of(reduce_half_turns(abs(x)), 1) + 0;
+}
 
 template <class T>
 __WS_DEVICE void sincos(T x, T* sine, T* cosine) {
@@ -147,13 +155,21 @@ __WS_DEVICE T atan2(T y, T x) {
 }
 
 template <class T>
-__WS_DEVICE Pair<T> other_leg(T x) { return sqrt(-exact_product(x, x) + T(1)); }
+__WS_DEVICE Pair<T> other_leg(T x) {
+  return sqrt(-exact_product(x, x) + T(1));
+}
 
 template <class T>
-__WS_DEVICE T atan(T x) { return atan2(x, T(1)); }
+__WS_DEVICE T atan(T x) {
+  return atan2(x, T(1));
+}
 template <class T>
-__WS_DEVICE T asin(T x) { return copysign(direction(widen(abs(x)), other_leg(x), false), x); }
+__WS_DEVICE T asin(T x) {
+  return copysign(direction(widen(abs(x)), other_leg(x), false), x);
+}
 template <class T>
-__WS_DEVICE T acos(T x) { return direction(other_leg(x), widen(abs(x)), x < 0); }
+__WS_DEVICE T acos(T x) {
+  return direction(other_leg(x), widen(abs(x)), x < 0);
+}
 
 }  // namespace __ws
