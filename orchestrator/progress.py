@@ -1,5 +1,6 @@
 """What the terminal shows while a sweep runs."""
 
+import shutil
 import sys
 import time
 from collections import Counter
@@ -28,9 +29,15 @@ class Progress:
         self._failures: Counter[str] = Counter()
         self._recent_s: float | None = None
         self._next_line = time.monotonic() + LOG_INTERVAL_S
-        layout = "{percentage:3.0f}%|{bar:20}| {elapsed} {desc}"
+        columns, rows = shutil.get_terminal_size()  # tqdm hides in a terminal that has no size
         self._bar = tqdm(
-            desc="starting Ray", total=points, bar_format=layout, disable=None, miniters=0
+            desc="starting Ray",
+            total=points,
+            bar_format="{percentage:3.0f}%|{bar:20}| {elapsed} {desc}",
+            ncols=columns - 1,
+            nrows=rows,
+            miniters=0,
+            disable=None,
         )
 
     def advance(self, point: Point, result: Result, log: Path | None) -> None:

@@ -42,25 +42,20 @@ EMBEDDED_ENVIRONMENT = {
 def connected(address: str | None, cpus: int | None) -> Iterator[None]:
     """Connects this process to the cluster at `address`, or to a new Ray with `cpus` cores."""
     os.environ.update(QUIET_ENVIRONMENT)
-    if address is None:
+    if not address:
         confine_to_loopback()
     import ray
 
     # Ray would print a paragraph for every dead actor, which the sweep reports in a line.
     ray._private.worker.print_to_stdstream = lambda data, ignore_prefix: None
     with ExitStack() as cleanup:
-        on_terminate = signal.getsignal(signal.SIGTERM)
-        if address is None:
-            root = tempfile.gettempdir()
-            root = root if len(root) <= MAX_TEMP_ROOT_LENGTH else "/tmp"
-            folder = tempfile.TemporaryDirectory("", "wavesweep-", root, ignore_cleanup_errors=True)
-            cleanup.enter_context(folder)
-            cleanup.callback(ray.shutdown)
-            _start_embedded(cpus, folder.name)
-        else:
-            cleanup.callback(ray.shutdown)
-            _join(address)
-        signal.signal(signal.SIGTERM, on_terminate)  # ray.init installs one that aborts
+        folder = "" if address else cleanup.enter_context(_session_folder())
+        cleanup.callback(ray.shutdown)
+        with _keeping_sigterm_handler():
+            if address:
+                _join(address)
+            else:
+                _start_embedded(cpus or _usable_cores(), folder)
         yield
 
 
@@ -96,7 +91,35 @@ def check_reachable(address: str) -> None:
         raise BadInput(f"ray.address: no Ray cluster at {address}: {error}") from error
 
 
-def _start_embedded(cpus: int | None, folder: str) -> None:
+def _session_folder() -> tempfile.TemporaryDirectory[str]:
+    root = tempfile.gettempdir()
+    root = root if len(root) <= MAX_TEMP_ROOT_LENGTH else "/tmp"
+    return tempfile.TemporaryDirectory(prefix="wavesweep-", dir=root, ignore_cleanup_errors=True)
+
+
+@contextmanager
+def _keeping_sigterm_handler() -> Iterator[None]:
+    """ray.init installs a handler that exits on the spot."""
+    handler = signal.getsignal(signal.SIGTERM)
+    try:
+        yield
+    except SystemExit:
+        signal.signal(signal.SIGTERM, handler)
+        signal.raise_signal(signal.SIGTERM)
+        raise PoolError("Ray was terminated while it started") from None
+    finally:
+        signal.signal(signal.SIGTERM, handler)
+
+
+def _usable_cores() -> int:
+    """Ray heeds a container's quota, but not the affinity that taskset or Slurm sets."""
+    from ray._private.utils import get_num_cpus
+
+    cores = int(get_num_cpus())
+    return min(cores, len(os.sched_getaffinity(0))) if sys.platform == "linux" else cores
+
+
+def _start_embedded(cpus: int, folder: str) -> None:
     import ray
     from ray._private.node import Node
 
