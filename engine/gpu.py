@@ -88,6 +88,7 @@ class GpuConfig:
     l1_lookup_cycles: float = _within(0.25, 8, "cycles", "tag lookup in one of the four L1 banks")
     l1_fill_bytes_per_cycle: float = _within(16, 256, "bytes/cycle", "path between an L1 and L2")
     l1_outstanding_misses: int = _within(8, 512, "lines", "line fills in flight per CU")
+    l1_queue_cycles: int = _within(16, 4096, "cycles", "accesses that can wait for a busy L1")
     l1_miss_cycles: int = _within(16, 512, "cycles", "extra time of a vector load from L2")
 
     l2_bytes: int = _within(2 * KIB, GIB, "bytes", "L2 of a die")
@@ -98,6 +99,9 @@ class GpuConfig:
 
     fabric_read_gbps: float = _within(50, 10_000, "GB/s", "reads of a die from the fabric")
     fabric_write_gbps: float = _within(50, 10_000, "GB/s", "writes of a die to the fabric")
+    probe_ns: float = _within(0, 20, "ns", "a die giving up a line that another has written")
+    tlb_entries: int = _within(16, 1024, "pages", "2 MiB pages that a die translates at once")
+    tlb_miss_ns: float = _within(0, 1000, "ns", "extra time of an access to any other page")
     memory_channels: int = _within(1, 512, "channels", "Infinity Cache and HBM channels")
     infinity_cache_bytes: int = _within(2 * KIB, 4 * GIB, "bytes", "memory-side cache")
     infinity_cache_ways: int = _within(16, 64, "ways", "Infinity Cache associativity")
@@ -124,6 +128,7 @@ class GpuConfig:
     power_matrix: float = _within(0, 2, "slowdown", "weight of all matrix cores busy")
     power_lds: float = _within(0, 2, "slowdown", "weight of all LDS busy")
     power_l1: float = _within(0, 2, "slowdown", "weight of all vector L1s busy")
+    power_fabric: float = _within(0, 2, "slowdown", "weight of all Infinity Cache channels busy")
     power_headroom: float = _within(0, 2, "slowdown", "load that the peak clock can carry")
     power_response_ms: float = _within(0.001, 1000, "ms", "time constant of the clock's response")
 
@@ -134,6 +139,8 @@ class GpuConfig:
             raise ConfigError(f"gpu.calibrated must be true or false, not {self.calibrated!r}")
         for name, parameter in GPU_PARAMETERS.items():
             object.__setattr__(self, name, parameter.check(name, getattr(self, name)))
+        if self.tlb_entries % 16:
+            raise ConfigError(f"gpu.tlb_entries must be a multiple of 16, not {self.tlb_entries}")
         for cache in CACHES:
             size, ways = self.cache_shape(cache)
             if ways % 16:

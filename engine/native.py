@@ -17,10 +17,12 @@ from numba.extending import intrinsic
 from engine.disk_cache import cache_folder, digest, digest_files
 
 _ENGINE = Path(__file__).parent
-_OPTIONS = dict(_nrt=False, error_model="numpy")
+_OPTIONS: dict[str, Any] = dict(_nrt=False, error_model="numpy")
 
-internal = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)
-inlined = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, **_OPTIONS)
+_INTERNAL = _OPTIONS | dict(no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+internal: Any = numba.njit(**_INTERNAL)
+inlined: Any = numba.njit(forceinline=True, **_INTERNAL)
 
 
 def entry_point(function: Callable[..., Any]) -> Any:

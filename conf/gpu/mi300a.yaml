@@ -6,7 +6,7 @@ xcds: 6  # paper
 hbm_bytes: 137438953472  # paper
 
 fabric_read_gbps: 720  # fitted
-infinity_cache_miss_ns: 165  # fitted
+infinity_cache_miss_ns: 125  # fitted
 first_launch_us: 510  # fitted
 
 power_valu: 0.15  # fitted

@@ -23,7 +23,7 @@ barrier_cycles: 16  # fitted
 lds_bytes: 65536  # paper
 lds_granule_bytes: 512  # LLVM
 lds_banks: 32  # profiler
-lds_latency_cycles: 52  # fitted
+lds_latency_cycles: 53  # fitted
 lds_issue_cycles: 1  # fitted
 
 scalar_cache_bytes: 16384  # mt4g
@@ -38,7 +38,8 @@ l1_bytes_per_cycle: 62  # fitted
 l1_lookup_cycles: 1  # fitted
 l1_fill_bytes_per_cycle: 64  # fitted
 l1_outstanding_misses: 256  # fitted
-l1_miss_cycles: 110  # fitted
+l1_queue_cycles: 512  # fitted
+l1_miss_cycles: 125  # fitted
 
 l2_bytes: 4194304  # paper
 l2_ways: 16  # paper
@@ -48,6 +49,9 @@ l2_write_bytes_per_cycle: 64  # paper
 
 fabric_read_gbps: 600  # fitted
 fabric_write_gbps: 600  # fitted
+probe_ns: 1.5  # fitted
+tlb_entries: 32  # fitted
+tlb_miss_ns: 48  # fitted
 memory_channels: 128  # paper
 infinity_cache_bytes: 268435456  # paper
 infinity_cache_ways: 16  # paper
@@ -55,12 +59,12 @@ infinity_cache_gbps: 6000  # fitted
 l2_miss_ns: 114  # fitted
 hbm_bytes: 206158430208  # paper
 hbm_gbps: 4100  # fitted
-infinity_cache_miss_ns: 135  # fitted
+infinity_cache_miss_ns: 110  # fitted
 atomic_line_ns: 9.47  # fitted
 atomic_channel_ns: 4.0  # fitted
 
-dispatch_workgroup_cycles: 8  # fitted
-dispatch_wave_cycles: 2  # fitted
+dispatch_workgroup_cycles: 4  # fitted
+dispatch_wave_cycles: 2.7  # fitted
 dispatch_latency_cycles: 200  # fitted
 launch_us: 1.0  # fitted
 launch_interval_us: 2.48  # fitted
@@ -72,6 +76,7 @@ first_launch_us: 510  # fitted on the MI300A
 power_valu: 0.1  # fitted
 power_matrix: 0.5  # assumed: no shipped measurement uses the matrix cores
 power_lds: 0.2  # fitted
-power_l1: 0.0  # fitted
+power_l1: 0.1  # fitted
+power_fabric: 0.2  # fitted
 power_headroom: 0.15  # fitted
-power_response_ms: 20  # fitted
+power_response_ms: 3  # fitted

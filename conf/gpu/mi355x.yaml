@@ -13,8 +13,8 @@ lds_granule_bytes: 1280  # LLVM
 lds_banks: 64  # paper
 hbm_bytes: 309237645312  # paper
 
-# The MI300X's fitted figures, times the ratio of peak HBM bandwidths (8.0 / 5.3).
-fabric_read_gbps: 900
-fabric_write_gbps: 900
-infinity_cache_gbps: 9000
-hbm_gbps: 6200
+# "scaled" is the MI300X's fitted figure times the ratio of peak HBM bandwidths (8.0 / 5.3).
+fabric_read_gbps: 900  # scaled
+fabric_write_gbps: 900  # scaled
+infinity_cache_gbps: 9000  # scaled
+hbm_gbps: 6200  # scaled

@@ -30,11 +30,21 @@ def plain_set(cache: Any, instance: int, line: int) -> int:
 
 
 @inlined
-def hashed_set(cache: Any, instance: int, line: int) -> int:
-    """Each stretch of lines that covers all sets once starts at a set of its own."""
+def _stretch(cache: Any, line: int) -> int:
+    """A stretch of lines covers every set once. Hashing turns each by an amount of its own."""
     is_power_of_two = cache.sets & (cache.sets - 1) == 0
-    stretch = line >> lowest_bit((cache.sets,)) if is_power_of_two else line // cache.sets
-    return plain_set(cache, instance, line + scramble(stretch))
+    return line >> lowest_bit((cache.sets,)) if is_power_of_two else line // cache.sets
+
+
+@inlined
+def l2_set(cache: Any, xcd: int, line: int) -> int:
+    return plain_set(cache, xcd, line + scramble(_stretch(cache, line)))
+
+
+@inlined
+def infinity_cache_set(cache: Any, line: int) -> int:
+    """The turns repeat, so that a buffer as large as the cache fits wherever it starts."""
+    return plain_set(cache, 0, line + scramble(remainder(_stretch(cache, line), cache.ways)))
 
 
 @inlined
@@ -62,7 +72,7 @@ def touch(tags: int, ways: int, line: int, flags: int) -> int:
 
 
 @internal
-def forget(tags: int, ways: int, line: int) -> None:
+def _forget(tags: int, ways: int, line: int) -> None:
     way = _find(tags, ways, line << TAG_FLAG_BITS)
     if way >= 0:
         for later in range(way, ways - 1):
@@ -71,18 +81,21 @@ def forget(tags: int, ways: int, line: int) -> None:
 
 
 @inlined
-def probe_l2s(chip: Any, line: int, writer: int) -> None:
-    """Drop a line from the L2 of every die but the one that wrote it."""
-    first, stride = hashed_set(chip.l2, 0, line), chip.l2.sets * chip.l2.ways * 4
-    for xcd in range(chip.xcds):
-        if xcd != writer:
-            forget(first + xcd * stride, chip.l2.ways, line)
+def invalidate(tags: int, ways: int, line: int, sectors: int) -> bool:
+    """Drop sectors of a line, and say whether the cache had any of them."""
+    way = _find(tags, ways, line << TAG_FLAG_BITS)
+    if way < 0 or not word(tags, way) & sectors:
+        return False
+    u32_at(tags)[way] = word(tags, way) & ~(sectors | sectors << DIRTY_SHIFT)
+    return True
 
 
 @entry_point
-def probe_lines(chip_address: int, first_line: int, end_line: int) -> None:
-    for line in range(first_line, end_line):
-        probe_l2s(chip_at(chip_address), line, -1)
+def drop_from_l2s(chip_address: int, first_line: int, end_line: int) -> None:
+    chip = chip_at(chip_address)
+    for xcd in range(chip.xcds):
+        for line in range(first_line, end_line):
+            invalidate(l2_set(chip.l2, xcd, line), chip.l2.ways, line, BOTH_SECTORS)
 
 
 @entry_point
@@ -91,9 +104,9 @@ def set_lines(chip_address: int, first_line: int, end_line: int, flags: int) -> 
     cache = chip_at(chip_address).infinity_cache
     for line in range(first_line, end_line):
         if flags:
-            touch(hashed_set(cache, 0, line), cache.ways, line, flags)
+            touch(infinity_cache_set(cache, line), cache.ways, line, flags)
         else:
-            forget(hashed_set(cache, 0, line), cache.ways, line)
+            _forget(infinity_cache_set(cache, line), cache.ways, line)
 
 
 @entry_point

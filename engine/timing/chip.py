@@ -13,7 +13,7 @@ from engine.emulator.scheduler import NEVER
 from engine.gpu import GpuConfig
 from engine.native import address_of, aligned_zeros
 from engine.timing import records
-from engine.timing.caches import BOTH_SECTORS, DIRTY_SHIFT, displace_lines, probe_lines, set_lines
+from engine.timing.caches import BOTH_SECTORS, DIRTY_SHIFT, displace_lines, drop_from_l2s, set_lines
 from engine.timing.compute_unit import run_timed
 from engine.timing.issue import ASLEEP
 from engine.timing.lds_banks import LDS_BANKS
@@ -77,6 +77,8 @@ class Chip:
         self._l2 = self._cache("l2", gpu.xcds, LINE_BYTES)
         self._infinity_cache = self._cache("infinity_cache", 1, LINE_BYTES).reshape(-1)
         self.is_cold = True  # both are empty
+        self._tlb = aligned_zeros(gpu.xcds * gpu.tlb_entries, np.uint32)
+        self._state["tlb"] = address_of(self._tlb), 1, gpu.tlb_entries
         self._compute_units = self._array("compute_units", count, records.COMPUTE_UNIT)
         self._dies = self._array("dies", gpu.xcds, records.DIE)
         for name, size in (
@@ -117,7 +119,7 @@ class Chip:
         for array in (*self._per_launch, self._l1[: self._cu_count], self._dies.view(np.uint8)):
             array.fill(0)
         self._l2 &= ~np.uint32(BOTH_SECTORS << DIRTY_SHIFT)  # the last launch wrote them back
-        probe_lines(self._address, *_lines(launch.constants.offset, launch.kernel.kernarg_bytes))
+        drop_from_l2s(self._address, *_lines(launch.constants.offset, launch.kernel.kernarg_bytes))
         self._dies["next_group"] = np.arange(gpu.xcds)
         if one_cu:
             self._dies["dispatch_free"] = interval - state["dispatch_cycles"]
@@ -197,7 +199,14 @@ class Chip:
             if name in (records.CHIP.names or ()):
                 state[name] = value
         ghz = gpu.clock_mhz / 1000
-        for name in ("l2_miss", "infinity_cache_miss", "atomic_line", "atomic_channel"):
+        for name in (
+            "l2_miss",
+            "infinity_cache_miss",
+            "tlb_miss",
+            "probe",
+            "atomic_line",
+            "atomic_channel",
+        ):
             state[f"{name}_cycles"] = getattr(gpu, f"{name}_ns") * ghz
         state["realtime_per_cycle"] = 0.1 / ghz
         state["l1_pace"] = 1 / gpu.l1_bytes_per_cycle

@@ -29,8 +29,7 @@ from engine.timing.workgroups import (
 )
 
 QUANTUM_CYCLES = 256
-# A wave may go on while its access waits this long in the queue of the L1 or the LDS.
-_L1_QUEUE_CYCLES, _LDS_QUEUE_CYCLES = 128, 64
+_LDS_QUEUE_CYCLES = 64  # a wave may go on while its access waits this long
 _CROSS_LANE_CYCLES = 2
 
 
@@ -88,7 +87,7 @@ def _issue_memory(chip: Any, cu: Any, wave: Any, operation: Any, pc: int, time: 
 
 
 @inlined
-def _available(cu: Any, simd: int, wave: Any, unit: int) -> int:
+def _available(chip: Any, cu: Any, simd: int, wave: Any, unit: int) -> int:
     """When a unit can take an instruction from the wave."""
     if unit == Unit.VALU:
         return cu.valu_free[simd]
@@ -97,7 +96,7 @@ def _available(cu: Any, simd: int, wave: Any, unit: int) -> int:
         return max(int(cu.lds_free) - _LDS_QUEUE_CYCLES, countable)
     if unit == Unit.VMEM:
         countable = _when_at_most(wave.vm_done, VM_RING, wave.vm_issued, VM_RING - 1)
-        return max(int(cu.l1_free) - _L1_QUEUE_CYCLES, countable)
+        return max(int(cu.l1_free) - chip.l1_queue_cycles, countable)
     if unit == Unit.MATRIX:
         return max(cu.valu_free[simd], cu.matrix_free[simd])
     return 0
@@ -138,7 +137,7 @@ def _step_wave(chip: Any, cu: Any, slot: int, now: int, until: int) -> None:
             time = max(time, wave.second_fetch_ready - 4 * max(wave.second_fetch - pc, 0))
 
         if unit >= Unit.SMEM:
-            ready = time if unit == Unit.VALU else max(time, _available(cu, simd, wave, unit))
+            ready = time if unit == Unit.VALU else max(time, _available(chip, cu, simd, wave, unit))
             if ready > now or (unit == Unit.VALU and cu.valu_free[simd] > now):
                 schedule(cu, slot, ready, unit == Unit.VALU or unit == Unit.MATRIX)
                 break

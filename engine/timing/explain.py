@@ -78,6 +78,7 @@ def utilizations(totals: Totals, gpu: GpuConfig) -> dict[str, float]:
         "fabric": fabric_ns / (ns * gpu.xcds),
         "infinity_cache": fabric_bytes / (ns * gpu.infinity_cache_gbps),
         "hbm": totals["hbm_bytes"] / (ns * gpu.hbm_gbps),
+        "coherence": totals["probes"] * gpu.probe_ns / (ns * gpu.xcds),
         "dispatch": totals["dispatch_cycles"] / (cycles * gpu.xcds),
     }
 

@@ -7,7 +7,17 @@ Written data counts as traffic when it first becomes dirty, not when it is evict
 from typing import Any
 
 from engine.native import f64_at, i64_at, inlined, internal
-from engine.timing.caches import BOTH_SECTORS, DIRTY_SHIFT, hashed_set, probe_l2s, remainder, scramble, touch
+from engine.timing.caches import (
+    BOTH_SECTORS,
+    DIRTY_SHIFT,
+    infinity_cache_set,
+    invalidate,
+    l2_set,
+    plain_set,
+    remainder,
+    scramble,
+    touch,
+)
 from engine.timing.records import (
     ATOMIC_TABLE,
     DIE_BYTES,
@@ -18,6 +28,7 @@ from engine.timing.records import (
 )
 
 _CACHE_QUEUE, _HBM_QUEUE, _ATOMIC_QUEUE, _QUEUES = 0, 1, 2, 3
+_PAGE_LINES_SHIFT = 14  # 2 MiB pages
 _FILL_TIME_BITS = 43
 _INFINITY_CACHE_OWNER = -1
 
@@ -68,12 +79,32 @@ def _l2_channel(chip: Any, die: Any, line: int, time: float, cycles: float) -> f
     return max(time, die.l2_free[channel])
 
 
+@inlined
+def _translate(chip: Any, xcd: int, line: int, time: float) -> float:
+    page = line >> _PAGE_LINES_SHIFT
+    is_known = touch(plain_set(chip.tlb, xcd, 0), chip.tlb.ways, page, 1)
+    return time if is_known else time + chip.tlb_miss_cycles
+
+
+@inlined
+def _probe(chip: Any, writer: int, line: int, sectors: int, time: float) -> float:
+    """A write is not done until each other die that holds the data has given it up."""
+    first, stride = l2_set(chip.l2, 0, line), chip.l2.sets * chip.l2.ways * 4
+    for xcd in range(chip.xcds):
+        if xcd != writer and invalidate(first + xcd * stride, chip.l2.ways, line, sectors):
+            die = die_at(chip.dies + xcd * DIE_BYTES)
+            die.probe_free = served(chip, die.probe_free, chip.probe_cycles)
+            time = max(time, die.probe_free)
+            chip.events.probes += 1
+    return time
+
+
 @internal
 def _access_infinity_cache(chip: Any, line: int, sectors: int, dirty: int, time: float) -> float:
     """Read sectors, and make those in `dirty` dirty. Writes that read nothing have no sectors."""
     cache, events = chip.infinity_cache, chip.events
     flags = sectors | dirty | dirty << DIRTY_SHIFT
-    held = touch(hashed_set(cache, 0, line), cache.ways, line, flags)
+    held = touch(infinity_cache_set(cache, line), cache.ways, line, flags)
     size = _sector_bytes(sectors | dirty)
     time = _channel_queue(chip, _CACHE_QUEUE, line, time, size * chip.infinity_cache_pace)
     missing = sectors & ~held
@@ -101,14 +132,15 @@ def read_l2(chip: Any, xcd: int, line: int, sectors: int, time: float, reach: in
     time = _l2_channel(chip, die, line, time, size * chip.l2_read_pace)
     missing = sectors
     if reach != Reach.FABRIC:
-        missing &= ~touch(hashed_set(chip.l2, xcd, line), chip.l2.ways, line, sectors)
+        missing &= ~touch(l2_set(chip.l2, xcd, line), chip.l2.ways, line, sectors)
     if not missing:
         events.l2_hits += 1
         return max(time, fill_arrival(chip, xcd, line))
     size = _sector_bytes(missing)
     events.fabric_read_bytes += size
     die.read_free = served(chip, die.read_free, size * chip.fabric_read_pace)
-    time = _access_infinity_cache(chip, line, missing, 0, max(time, die.read_free))
+    time = _translate(chip, xcd, line, max(time, die.read_free))
+    time = _access_infinity_cache(chip, line, missing, 0, time)
     time += chip.l2_miss_cycles
     note_fill(chip, xcd, line, time)
     return time
@@ -123,17 +155,15 @@ def write_l2(chip: Any, xcd: int, line: int, sectors: int, time: float, reach: i
     leaving = sectors
     if reach != Reach.FABRIC:
         flags = sectors | sectors << DIRTY_SHIFT
-        held = touch(hashed_set(chip.l2, xcd, line), chip.l2.ways, line, flags)
+        held = touch(l2_set(chip.l2, xcd, line), chip.l2.ways, line, flags)
         leaving &= ~(held >> DIRTY_SHIFT) & BOTH_SECTORS
     if not leaving:
         return time
     size = _sector_bytes(leaving)
     events.fabric_write_bytes += size
-    # Probes are slow to simulate, and a launch that writes this much evicts old copies anyway.
-    if events.fabric_write_bytes < chip.l2_bytes * chip.xcds:
-        probe_l2s(chip, line, xcd)
     die.write_free = served(chip, die.write_free, size * chip.fabric_write_pace)
-    drained = _access_infinity_cache(chip, line, 0, leaving, max(time, die.write_free))
+    sent = _probe(chip, xcd, line, leaving, max(_translate(chip, xcd, line, time), die.write_free))
+    drained = _access_infinity_cache(chip, line, 0, leaving, sent)
     chip.end = max(chip.end, drained + chip.l2_miss_cycles)  # a launch ends by flushing L2
     if reach == Reach.FABRIC:
         return drained + chip.l2_miss_cycles
@@ -141,10 +171,10 @@ def write_l2(chip: Any, xcd: int, line: int, sectors: int, time: float, reach: i
 
 
 @internal
-def run_atomics(chip: Any, sector: int, steps: int, time: float) -> float:
+def run_atomics(chip: Any, xcd: int, sector: int, steps: int, time: float) -> float:
     """Global atomics run at the Infinity Cache, one after another on the same sector."""
     line, mask, arrival = sector >> 1, 1 << (sector & 1), time
-    time = _access_infinity_cache(chip, line, mask, mask, time)
+    time = _access_infinity_cache(chip, line, mask, mask, _translate(chip, xcd, line, time))
     time = _channel_queue(chip, _ATOMIC_QUEUE, line, time, steps * chip.atomic_channel_cycles)
     free = f64_at(chip.atomic_free + 8 * (scramble(sector) & (ATOMIC_TABLE - 1)))
     free[0] = served(chip, free[0], steps * chip.atomic_line_cycles)

@@ -70,7 +70,7 @@ def _count_cycles(state: int, addresses: int, access: int, lanes: int, lane_byte
             for part in range((lane_bytes + 3) // 4):
                 dword = (word(addresses, lane) >> 2) + part
                 bank = dword % banks.banks
-                depth = np.int64(banks.depths[bank])
+                depth: Any = np.int64(banks.depths[bank])
                 is_new = True
                 if access != Access.LDS_ATOMIC:  # which alone serialise on one address
                     for earlier in range(depth):

@@ -121,6 +121,6 @@ def access_vector(chip: Any, cu: Any, wave: Any, access: int, time: int, reach: 
         done = start
         for pair in range(count):
             sector, steps = word(blocks, 2 * pair), word(blocks, 2 * pair + 1)
-            done = max(done, run_atomics(chip, sector, steps, start))
+            done = max(done, run_atomics(chip, cu.xcd, sector, steps, start))
         done += chip.l1_miss_cycles
     return done + chip.l1_latency_cycles

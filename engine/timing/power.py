@@ -23,6 +23,7 @@ class Governor:
             + gpu.power_matrix * used["matrix"]
             + gpu.power_lds * used["lds"]
             + gpu.power_l1 * used["l1"]
+            + gpu.power_fabric * used["infinity_cache"]
         )
         return 1 + max(load - gpu.power_headroom, 0)
 

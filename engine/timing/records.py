@@ -111,7 +111,12 @@ COMPUTE_UNIT = _record(
     miss_done=(float, MOST_MISSES),
 )
 DIE = _record(
-    next_group=int, dispatch_free=float, read_free=float, write_free=float, l2_free=(float, 64)
+    next_group=int,
+    dispatch_free=float,
+    read_free=float,
+    write_free=float,
+    probe_free=float,
+    l2_free=(float, 64),
 )
 # `tags` holds the sets of every instance of the cache.
 CACHE = np.dtype([("tags", np.int64), ("sets", np.int64), ("ways", np.int64)])
@@ -139,6 +144,7 @@ EVENTS = np.dtype(
             "fabric_read_bytes",
             "fabric_write_bytes",
             "hbm_bytes",
+            "probes",
             "atomic_requests",
             "atomic_queue_cycles",
             "lds_cycles",
@@ -170,6 +176,7 @@ CHIP = _record(
     l1=CACHE,
     l2=CACHE,
     infinity_cache=CACHE,
+    tlb=CACHE,
     fills=int,
     atomic_free=int,
     channel_free=int,  # three queues per memory channel: cache, HBM and atomics
@@ -186,13 +193,15 @@ CHIP = _record(
     l1_outstanding_misses=int,
     l1_miss_cycles=int,
     xcds=int,
-    l2_bytes=int,
     l2_channels=int,
     memory_channels=int,
     dispatch_latency_cycles=int,
     dispatch_cycles=float,
     l2_miss_cycles=float,
     infinity_cache_miss_cycles=float,
+    tlb_miss_cycles=float,
+    probe_cycles=float,
+    l1_queue_cycles=int,
     atomic_line_cycles=float,
     atomic_channel_cycles=float,
     write_buffer_cycles=float,

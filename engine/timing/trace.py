@@ -20,7 +20,6 @@ from engine.timing.vectors import block_changes, block_crossings
 COUNT_BITS = 8
 ADDRESSES = WAVE.fields["addresses"][1]  # type: ignore[index]
 _LDS_ADDRESSES = WAVE.fields["lds_addresses"][1]  # type: ignore[index]
-_ATOMIC_LANES = 16  # that are looked at together
 
 
 @inlined
@@ -44,12 +43,12 @@ def coalesce(output: int, addresses: int, lanes: int, lane_bytes: int, shift: in
 
 
 @inlined
-def _serialise(pairs: Any, addresses: Any, lanes: int) -> int:
-    """Lanes on different words of a sector go together, and those on one word in turn."""
-    count = 0
-    for first in range(0, 64, _ATOMIC_LANES):
+def _serialise(pairs: Any, addresses: Any, lanes: int, lane_bytes: int) -> int:
+    """A request carries a sector's worth of lanes. Those on one word go in turn."""
+    count, together = 0, 16 if lane_bytes <= 4 else 8
+    for first in range(0, 64, together):
         opened = count
-        for lane in range(first, first + _ATOMIC_LANES):
+        for lane in range(first, first + together):
             if not lanes >> lane & 1:
                 continue
             sector, pair, steps = addresses[lane] >> SECTOR_SHIFT, opened, 1
@@ -79,7 +78,7 @@ def record_access(wave_address: int, index: int, access: int, lanes: int, lane_b
         words[2] = (wave.addresses[0] + lane_bytes - 1) >> SECTOR_SHIFT
         wave.trace += 12
     elif access == Access.ATOMIC:
-        count = _serialise(u32_at(wave.trace + 8), i64_at(addresses), lanes)
+        count = _serialise(u32_at(wave.trace + 8), i64_at(addresses), lanes, lane_bytes)
         words[1] = lane_bytes << COUNT_BITS | count
         wave.trace += 8 + 8 * count
     else:

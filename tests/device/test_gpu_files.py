@@ -1,0 +1,49 @@
+import re
+
+import pytest
+
+import engine
+from engine.gpu import GPU_FOLDER
+
+
+def test_shipped_chips_have_their_published_sizes():
+    counts = {name: engine.load_gpu(name).compute_units for name in ("mi300a", "mi300x", "mi355x")}
+    assert counts == {"mi300a": 228, "mi300x": 304, "mi355x": 256}
+
+
+@pytest.mark.parametrize("name", ["mi300a", "mi300x", "mi355x"])
+def test_every_figure_names_its_source(name):
+    lines = (GPU_FOLDER / f"{name}.yaml").read_text().splitlines()
+    figures = [line for line in lines if line.partition(":")[0] in engine.GPU_PARAMETERS]
+    assert figures
+    assert [line for line in figures if not re.search(r"# \w", line)] == []
+
+
+def test_a_file_takes_the_rest_from_its_base(tmp_path):
+    path = tmp_path / "slow.yaml"
+    path.write_text("base: MI300A\nclock_mhz: 1700\n")
+    assert engine.load_gpu(path) == engine.load_gpu("mi300a").replace(name="slow", clock_mhz=1700)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"clock_mz": 1}, "did you mean clock_mhz"),
+        ({"clock_mhz": -1}, "from 100 to 10000 MHz"),
+        ({"clock_mhz": float("nan")}, "from 100"),
+        ({"xcds": 2.5}, "whole number"),
+        ({"xcds": "many"}, "must be a number"),
+        ({"l2_bytes": 5000}, "multiple of 2048"),
+        ({"arch": "gfx924"}, "did you mean gfx942"),
+    ],
+)
+def test_an_impossible_parameter_is_refused_by_name(changes, message):
+    with pytest.raises(engine.ConfigError, match=message):
+        engine.load_gpu("mi300x").replace(**changes)
+
+
+def test_unknown_names_get_the_nearest():
+    with pytest.raises(engine.ConfigError, match="did you mean mi355x"):
+        engine.Device("mi355")
+    with pytest.raises(engine.ConfigError, match="did you mean sampled"):
+        engine.Device("mi300a", fidelity="sample")
