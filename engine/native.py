@@ -138,6 +138,11 @@ def lowest_bit(builder: Any, bits: Any) -> Any:
 
 
 @operation
+def count_bits(builder: Any, bits: Any) -> Any:
+    return builder.ctpop(bits)
+
+
+@operation
 def call_handler(builder: Any, handler: Any, wave: Any, record: Any) -> Any:
     function = builder.inttoptr(handler, ir.FunctionType(I32, [I64, I64]).as_pointer())
     return builder.zext(builder.call(function, [wave, record]), I64)

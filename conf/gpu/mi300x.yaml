@@ -23,7 +23,7 @@ barrier_cycles: 16  # fitted
 lds_bytes: 65536  # paper
 lds_granule_bytes: 512  # LLVM
 lds_banks: 32  # profiler
-lds_latency_cycles: 53  # fitted
+lds_latency_cycles: 55  # fitted
 lds_issue_cycles: 1  # fitted
 
 scalar_cache_bytes: 16384  # mt4g
@@ -49,7 +49,7 @@ l2_write_bytes_per_cycle: 64  # paper
 
 fabric_read_gbps: 600  # fitted
 fabric_write_gbps: 600  # fitted
-probe_ns: 1.5  # fitted
+probe_ns: 0.8  # fitted
 tlb_entries: 32  # fitted
 tlb_miss_ns: 48  # fitted
 memory_channels: 128  # paper

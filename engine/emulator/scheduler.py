@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.emulator.state import WAVE, Stop
+from engine.emulator.state import TRACE_KIND_BITS, TRACE_LANE_BITS, WAVE, Stop
 from engine.native import (
     call_handler,
     clear_bytes,
@@ -15,6 +15,7 @@ from engine.native import (
     inlined,
     internal,
     record_viewer,
+    word,
 )
 
 NEVER = 1 << 62
@@ -42,6 +43,7 @@ LAUNCH = np.dtype(
         ("contexts", np.int64),  # room for `capacity` workgroups
         ("resident", np.int64),  # room for a list of them
         ("cuts", np.int64),  # 0, or per wave of a workgroup: where sampling ends it
+        ("exit_branch", np.int64),  # 0, or the end of a loop that a cut wave leaves instead
         # Progress, zero at the start.
         ("contexts_used", np.int64),
         ("free_context", np.int64),  # a stack, so that the next workgroup's memory is warm
@@ -111,6 +113,21 @@ def release_group(launch: Any, address: int) -> None:
     launch.finished += 1
 
 
+@inlined
+def _cut_short(launch: Any, wave: Any, executed: int) -> None:
+    """End a traced wave, or undo its last branch, so that it runs the code after its main loop."""
+    last_entry = wave.trace - 8
+    is_at_exit = (
+        word(last_entry, 0) == launch.exit_branch << TRACE_KIND_BITS
+        and word(last_entry, 1) >> TRACE_LANE_BITS == wave.pc
+    )
+    if launch.exit_branch and is_at_exit:
+        wave.trace, wave.pc, wave.count_limit = last_entry, launch.exit_branch + 1, NEVER
+        wave.count_bias = executed - wave.pc
+    elif not launch.exit_branch or executed > 3 * wave.count_limit:
+        wave.stop = Stop.END
+
+
 @internal
 def advance_group(launch: Any, group: int) -> Progress:
     """Run a workgroup's waves, through barriers, until they can go no further."""
@@ -130,7 +147,7 @@ def advance_group(launch: Any, group: int) -> Progress:
                     launch.faulty_group, launch.faulty_wave = group, at
                     return Progress.FAULTED
                 if wave.stop == Stop.YIELD and launch.cuts and executed >= wave.count_limit:
-                    wave.stop = Stop.END
+                    _cut_short(launch, wave, executed)
             live += wave.stop != Stop.END
             waiting += wave.stop == Stop.BARRIER
         if live == 0:

@@ -54,6 +54,14 @@ class Tally:
         return self.vector[len(EVENTS) + 1 :: 2]
 
 
+@dataclass(frozen=True)
+class Cut:
+    """Where waves are cut short."""
+
+    instructions: np.ndarray  # for each wave of a workgroup
+    exit_branch: int  # if not 0, waves do not end there, but leave the loop that this closes
+
+
 def _lines(offset: int, size: int) -> tuple[int, int]:
     return offset >> LINE_SHIFT, -(-(offset + size) // LINE_BYTES)
 
@@ -94,16 +102,15 @@ class Chip:
         launch: Launch,
         operations: np.ndarray,
         groups: int,
-        one_cu: bool,
-        cuts: np.ndarray | None = None,
+        one_cu: bool = False,
+        cut: Cut | None = None,
     ) -> None:
-        """Get ready to time the first `groups` workgroups, on the whole chip or on one CU.
-
-        `cuts`, which the caller keeps, ends each wave of a workgroup after so many instructions.
-        """
-        gpu, state = self.gpu, self._state
+        """Get ready to time the first `groups` workgroups, on the whole chip or on one CU."""
+        gpu, state, self._cut = self.gpu, self._state, cut
         launch.restart()
-        launch.state["cuts"] = 0 if cuts is None else address_of(cuts)
+        if cut:
+            launch.state["cuts"] = address_of(cut.instructions)
+            launch.state["exit_branch"] = cut.exit_branch
         self._launch, self._operations, self.is_cold = launch, operations, False
         self._profile = np.zeros(len(operations), PROFILE)
         self._cu_count = 1 if one_cu else min(gpu.compute_units, groups)

@@ -147,14 +147,16 @@ def read_l2(chip: Any, xcd: int, line: int, sectors: int, time: float, reach: in
 
 
 @internal
-def write_l2(chip: Any, xcd: int, line: int, sectors: int, time: float, reach: int) -> float:
+def write_l2(
+    chip: Any, xcd: int, line: int, sectors: int, is_partial: int, time: float, reach: int
+) -> float:
     die, events = die_at(chip.dies + xcd * DIE_BYTES), chip.events
     size = _sector_bytes(sectors)
     events.l2_write_bytes += size
     time = _l2_channel(chip, die, line, time, size * chip.l2_write_pace)
     leaving = sectors
     if reach != Reach.FABRIC:
-        flags = sectors | sectors << DIRTY_SHIFT
+        flags = sectors << DIRTY_SHIFT | (0 if is_partial else sectors)
         held = touch(l2_set(chip.l2, xcd, line), chip.l2.ways, line, flags)
         leaving &= ~(held >> DIRTY_SHIFT) & BOTH_SECTORS
     if not leaving:

@@ -12,7 +12,7 @@ from engine.timing.caches import BOTH_SECTORS, plain_set, touch
 from engine.timing.fabric import fill_arrival, note_fill, read_l2, run_atomics, write_l2
 from engine.timing.lds_banks import CYCLE_BITS
 from engine.timing.records import LINE_BYTES, MOST_MISSES, SECTOR_BYTES, Reach
-from engine.timing.trace import COUNT_BITS
+from engine.timing.trace import COUNT_BITS, PARTIAL_BIT
 
 _L1_BANKS = 4
 _FIRST_SCALAR_CACHE_OWNER = 64  # after the dies
@@ -75,7 +75,9 @@ def _load_lines(chip: Any, cu: Any, lines: int, count: int, start: float, reach:
 
 
 @inlined
-def _store_sectors(chip: Any, cu: Any, sectors: int, count: int, start: float, reach: int) -> float:
+def _store_sectors(
+    chip: Any, cu: Any, sectors: int, count: int, is_partial: int, start: float, reach: int
+) -> float:
     done, place = start, 0
     while place < count:
         sector = word(sectors, place)
@@ -87,7 +89,7 @@ def _store_sectors(chip: Any, cu: Any, sectors: int, count: int, start: float, r
         departure = max(start, cu.write_free)
         cu.write_free = departure + (1 + is_whole_line) * SECTOR_BYTES * chip.fill_pace
         cu.l1_free = max(cu.l1_free, departure)
-        done = max(done, write_l2(chip, cu.xcd, sector >> 1, mask, departure, reach))
+        done = max(done, write_l2(chip, cu.xcd, sector >> 1, mask, is_partial, departure, reach))
     chip.events.l1_writes += count
     return done + chip.l1_miss_cycles
 
@@ -103,7 +105,7 @@ def _busiest_bank(lines: int, count: int) -> int:
 @internal
 def access_vector(chip: Any, cu: Any, wave: Any, access: int, time: int, reach: int) -> float:
     header, blocks = word(wave.cursor, 1), wave.cursor + 8
-    count, lane_bytes = header & ((1 << COUNT_BITS) - 1), header >> COUNT_BITS
+    count, lane_bytes = header & ((1 << COUNT_BITS) - 1), header >> COUNT_BITS & 0xFF
     wave.cursor += 8 + count * (8 if access == Access.ATOMIC else 4)
     cycles = 64 * max(lane_bytes, 4) * chip.l1_pace
     if access == Access.LOAD:
@@ -116,7 +118,7 @@ def access_vector(chip: Any, cu: Any, wave: Any, access: int, time: int, reach: 
         # Loads return in order, so a hit waits for any wave's earlier miss, its own line's too.
         cu.l1_returned = done = max(done, cu.l1_returned + cycles)
     elif access == Access.STORE:
-        done = _store_sectors(chip, cu, blocks, count, start, reach)
+        done = _store_sectors(chip, cu, blocks, count, header >> PARTIAL_BIT, start, reach)
     else:
         done = start
         for pair in range(count):

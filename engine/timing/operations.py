@@ -74,6 +74,9 @@ def _describe(instruction: Instruction, gpu: GpuConfig) -> dict[str, int]:
     elif unit == Unit.WAIT:
         row["vm_count"] = WAIT_COUNTERS["vmcnt"].read(fields["simm16"])
         row["lgkm_count"] = WAIT_COUNTERS["lgkmcnt"].read(fields["simm16"])
+    elif unit == Unit.LDS:  # data leaves the registers a dword at a time
+        sent = (instruction.operands.get(role) for role in ("data", "data1"))
+        row["cycles"] += ISSUE_CYCLES * sum(operand.dwords for operand in sent if operand)
     elif unit == Unit.VMEM:
         row["is_flat"] = instruction.encoding == Encoding.FLAT
         skips_l1 = Reach.L2 if fields.get("nt") else Reach.L1

@@ -1,17 +1,20 @@
 """Timing part of a launch and extrapolating the rest.
 
 Three savings combine. A kernel that hardly touches memory runs on one CU. Whole rounds of
-workgroups are skipped, and charged at the rate of a steady stretch. Long waves are cut short,
-twice, and the line through both results is followed to their real length.
+workgroups are skipped, and charged at the rate of a steady stretch. Long waves leave their main
+loop early or are cut short, at two lengths, and the line through both results is followed to
+their real length.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from engine.emulator.launch import Launch
 from engine.emulator.scheduler import NEVER
-from engine.timing.chip import Chip, Tally
+from engine.errors import KernelFault
+from engine.timing.chip import Chip, Cut, Tally
 from engine.timing.explain import executions_of
 from engine.timing.records import EVENTS, Unit
 from engine.timing.scout import Survey
@@ -24,6 +27,7 @@ _ONE_CU_SECTORS_PER_INSTRUCTION = 1 / 200
 _LEAST_ROUNDS, _MOST_ROUNDS = 2.5, 24
 _LEAST_CUT_INSTRUCTIONS = 800
 _LARGEST_USEFUL_CUT = 0.4
+_LEAST_LOOP_SHARE = 0.5
 _SHORT_CUT = 1 / 3  # of the long one
 # Cuts grow, this many times at most, while the code they run differs from the rest by this share.
 _CUT_GROWTH, _MOST_GROWTHS, _MOST_MISMATCH = 3, 2, 0.1
@@ -82,6 +86,7 @@ class Sample:
         self._chip, self._launch, self._operations = chip, launch, operations
         self._survey, self._plan = survey, plan
         self._instructions = plan.groups * survey.wave_instructions.sum()
+        self._exit_branch = 0
         self.executed_instructions = 0
         self.simulated = np.zeros(1, EVENTS)[0]  # what the last run really did to the caches
 
@@ -95,7 +100,36 @@ class Sample:
         return tally
 
     def _run_cut_short(self) -> Tally:
-        restore_caches, share = self._chip.save_caches(), self._plan.share
+        restore_caches = self._chip.save_caches()
+        self._exit_branch = self._main_loop_end()
+        try:
+            return self._extrapolate_cuts(restore_caches)
+        except KernelFault:
+            if not self._exit_branch:
+                raise
+        # The code after the loop may have relied on all its trips.
+        self._exit_branch = 0
+        restore_caches()
+        return self._extrapolate_cuts(restore_caches)
+
+    def _main_loop_end(self) -> int:
+        """The branch that closes a loop which holds most of the work, in trips shorter than
+        the cuts; or 0."""
+        program, executions = self._launch.program, self._survey.executions
+        least_trips = self._launch.occupancy.waves_per_group / (self._plan.share * _SHORT_CUT)
+        best, most_work = 0, _LEAST_LOOP_SHARE * executions.sum()
+        for index in np.flatnonzero(self._operations["unit"] == Unit.BRANCH):
+            branch = program.instructions[index]
+            if not branch.name.startswith("s_cbranch") or executions[index] < least_trips:
+                continue
+            work = executions[program.index_of(branch.branch_target) : index + 1].sum()
+            is_exit = executions[index + 1] <= self._launch.occupancy.waves_per_group
+            if is_exit and work >= most_work:
+                best, most_work = int(index), work
+        return best
+
+    def _extrapolate_cuts(self, restore_caches: Callable[[], None]) -> Tally:
+        share = self._plan.share
         short = self._run_rounds(share * _SHORT_CUT)
         for _ in range(_MOST_GROWTHS + 1):
             restore_caches()
@@ -123,9 +157,9 @@ class Sample:
     def _run_rounds(self, share: float) -> Tally:
         """All workgroups of the plan, with waves cut to a share of their length."""
         chip, plan, lengths = self._chip, self._plan, self._survey.wave_instructions
-        is_cut = (share < 1) & (lengths > _LEAST_CUT_INSTRUCTIONS)
-        cuts = np.where(is_cut, (lengths * share).astype(np.int64), NEVER)
-        chip.start(self._launch, self._operations, plan.sampled_groups, plan.one_cu, cuts)
+        cuts = np.where(lengths > _LEAST_CUT_INSTRUCTIONS, (lengths * share).astype(int), NEVER)
+        cut = Cut(cuts, self._exit_branch) if share < 1 else None
+        chip.start(self._launch, self._operations, plan.sampled_groups, plan.one_cu, cut)
         steady = self._steady_stretch() if plan.sampled_groups < plan.groups else None
         tally = chip.run()
         self.executed_instructions += int(self._launch.state["instructions"])

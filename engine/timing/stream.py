@@ -75,7 +75,7 @@ class TimedStream(Stream):
 
     def simulate(self, launch: Launch, operations: np.ndarray) -> tuple[Tally, bool]:
         """The launch's tally, and whether any of it was extrapolated."""
-        self.chip.start(launch, operations, launch.groups, one_cu=False)
+        self.chip.start(launch, operations, launch.groups)
         tally = self.chip.run()
         self.executed_instructions += int(launch.state["instructions"])
         return tally, False

@@ -4,20 +4,20 @@ After its first word (see engine.emulator.state) an entry holds:
 
     LDS           the bank cycles
     scalar load   the first and the last sector
-    load, store   a count and the bytes per lane, then that many lines or sectors
-    atomic        the same, with a pair of words (sector, serial steps) for each count
+    load, store   a count, the bytes per lane and whether they leave gaps; then lines or sectors
+    atomic        a count and the bytes per lane; then pairs of words (sector, serial steps)
 """
 
 from typing import Any
 
 from engine.emulator.scheduler import wave_at
 from engine.emulator.state import TRACE_KIND_BITS, WAVE, Access
-from engine.native import callback, i64_at, inlined, lowest_bit, u32_at
+from engine.native import callback, count_bits, i64_at, inlined, lowest_bit, u32_at
 from engine.timing.lds_banks import bank_cycles
 from engine.timing.records import LINE_SHIFT, SECTOR_SHIFT
 from engine.timing.vectors import block_changes, block_crossings
 
-COUNT_BITS = 8
+COUNT_BITS, PARTIAL_BIT = 8, 16
 ADDRESSES = WAVE.fields["addresses"][1]  # type: ignore[index]
 _LDS_ADDRESSES = WAVE.fields["lds_addresses"][1]  # type: ignore[index]
 
@@ -84,5 +84,6 @@ def record_access(wave_address: int, index: int, access: int, lanes: int, lane_b
     else:
         shift = LINE_SHIFT if access == Access.LOAD else SECTOR_SHIFT
         count = coalesce(wave.trace + 8, addresses, lanes, lane_bytes, shift)
-        words[1] = lane_bytes << COUNT_BITS | count
+        is_partial = count_bits((lanes,)) * lane_bytes < count << shift
+        words[1] = is_partial << PARTIAL_BIT | lane_bytes << COUNT_BITS | count
         wave.trace += 8 + 4 * count

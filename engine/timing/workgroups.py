@@ -13,7 +13,8 @@ from engine.emulator.scheduler import (
     wave_at,
 )
 from engine.emulator.state import TRACE_KIND_BITS, Stop
-from engine.native import i64_at, inlined, internal, word
+from engine.native import clear_bytes, i64_at, inlined, internal, word
+from engine.timing.caches import plain_set
 from engine.timing.fabric import served
 from engine.timing.issue import rank, schedule, suspend, update_simd
 from engine.timing.records import (
@@ -71,6 +72,8 @@ def dispatch(chip: Any, cu: Any, place: int, time: int) -> bool:
     die.next_group += chip.die_count
     chip.dispatched += 1
     cu.age += 1
+    if launch.cuts:  # the skipped part of earlier waves would have evicted what they loaded
+        clear_bytes((plain_set(chip.l1, cu.index, 0), chip.l1.sets * chip.l1.ways * 4))
     entry = wave_at(launch.templates).pc
     for index in range(launch.waves):
         slot = _slot(group, index)
