@@ -102,10 +102,10 @@ class Chip:
         launch: Launch,
         operations: np.ndarray,
         groups: int,
-        one_cu: bool = False,
+        slice_cus: int = 0,
         cut: Cut | None = None,
     ) -> None:
-        """Get ready to time the first `groups` workgroups, on the whole chip or on one CU."""
+        """Get ready to time the first `groups` workgroups, on the whole chip or on a few CUs."""
         gpu, state, self._cut = self.gpu, self._state, cut
         launch.restart()
         if cut:
@@ -113,13 +113,13 @@ class Chip:
             launch.state["exit_branch"] = cut.exit_branch
         self._launch, self._operations, self.is_cold = launch, operations, False
         self._profile = np.zeros(len(operations), PROFILE)
-        self._cu_count = 1 if one_cu else min(gpu.compute_units, groups)
+        self._cu_count = min(slice_cus or gpu.compute_units, groups)
         state["launch"], state["operations"] = launch.address, address_of(operations)
         state["profile"], state["groups"] = address_of(self._profile), groups
-        state["die_count"] = 1 if one_cu else gpu.xcds
+        state["die_count"] = 1 if slice_cus else gpu.xcds
         waves = launch.occupancy.waves_per_group
         interval = max(gpu.dispatch_workgroup_cycles, waves * gpu.dispatch_wave_cycles)
-        state["dispatch_cycles"] = interval * (gpu.cus_per_xcd if one_cu else 1)
+        state["dispatch_cycles"] = interval * (gpu.cus_per_xcd / slice_cus if slice_cus else 1)
         state["events"] = 0
         for name in ("active_count", "dispatched", "quantum_start", "end", "faulted"):
             state[name] = 0
@@ -128,8 +128,6 @@ class Chip:
         self._l2 &= ~np.uint32(BOTH_SECTORS << DIRTY_SHIFT)  # the last launch wrote them back
         drop_from_l2s(self._address, *_lines(launch.constants.offset, launch.kernel.kernarg_bytes))
         self._dies["next_group"] = np.arange(gpu.xcds)
-        if one_cu:
-            self._dies["dispatch_free"] = interval - state["dispatch_cycles"]
         self._reset_compute_units()
 
     def run(self, pause_at_group: int = NEVER) -> Tally:
@@ -155,7 +153,7 @@ class Chip:
 
     def save_caches(self) -> Callable[[], None]:
         """Returns a function that puts them back as they are now."""
-        saved = [(tags, tags.copy()) for tags in (self._l2, self._infinity_cache)]
+        saved = [(tags, tags.copy()) for tags in (self._tlb, self._l2, self._infinity_cache)]
 
         def restore() -> None:
             for tags, contents in saved:

@@ -8,7 +8,6 @@ from engine.native import entry_point, i64_at, inlined, internal, word
 from engine.timing.issue import ASLEEP, TIME_SHIFT, next_key, schedule, slot_of, update_simd
 from engine.timing.memory_pipes import access_vector, load_scalar, take_lds_cycles, use_lds
 from engine.timing.records import (
-    COMPUTE_UNIT_BYTES,
     LGKM_RING,
     OPERATION_BYTES,
     PROFILE_BYTES,
@@ -20,8 +19,8 @@ from engine.timing.records import (
     profile_at,
 )
 from engine.timing.workgroups import (
-    dispatch,
     end_wave,
+    fill_chip,
     find_next_event,
     pass_barrier,
     run_ahead,
@@ -192,17 +191,6 @@ def _run_quantum(chip: Any, cu: Any, until: int) -> int:
         update_simd(cu, slot >> 3)
 
 
-@inlined
-def _fill_chip(chip: Any, compute_units: int, groups_per_cu: int) -> None:
-    """Deal out the first workgroups, one to each CU in turn."""
-    for place in range(groups_per_cu):
-        for index in range(compute_units):
-            address = chip.compute_units + index * COMPUTE_UNIT_BYTES
-            if dispatch(chip, compute_unit_at(address), place, 0) and place == 0:
-                i64_at(chip.active)[chip.active_count] = address
-                chip.active_count += 1
-
-
 @entry_point
 def run_timed(
     chip_address: int, compute_units: int, groups_per_cu: int, pause_at_group: int, budget: int
@@ -210,7 +198,7 @@ def run_timed(
     """Time about `budget` instructions, or until `pause_at_group` have been dispatched."""
     chip = chip_at(chip_address)
     if chip.dispatched == 0:
-        _fill_chip(chip, compute_units, groups_per_cu)
+        fill_chip(chip, compute_units, groups_per_cu)
     active, pause_at = i64_at(chip.active), chip.events.instructions + budget
     while chip.active_count:
         if chip.dispatched >= pause_at_group:

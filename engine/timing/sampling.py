@@ -1,6 +1,6 @@
 """Timing part of a launch and extrapolating the rest.
 
-Three savings combine. A kernel that hardly touches memory runs on one CU. Whole rounds of
+Three savings combine. A kernel that hardly touches memory runs on a few CUs. Whole rounds of
 workgroups are skipped, and charged at the rate of a steady stretch. Long waves leave their main
 loop early or are cut short, at two lengths, and the line through both results is followed to
 their real length.
@@ -22,8 +22,10 @@ from engine.timing.scout import Survey
 # Effort is host time in units of one timed instruction, counted so that runs are repeatable.
 _SECTOR_EFFORT, _MATRIX_EFFORT = 1, 8
 _FULL_EFFORT, _SAMPLE_EFFORT = 24e6, 10e6
-_ONE_CU_FULL_EFFORT, _ONE_CU_SAMPLE_EFFORT = 1.5e6, 0.4e6
-_ONE_CU_SECTORS_PER_INSTRUCTION = 1 / 200
+_SLICE_FULL_EFFORT, _SLICE_SAMPLE_EFFORT = 1.5e6, 0.8e6
+# Waves lock into patterns that depend on when they start, so one CU would not be typical.
+_SLICE_CUS = 4
+_SLICE_SECTORS_PER_INSTRUCTION = 1 / 200
 _LEAST_ROUNDS, _MOST_ROUNDS = 2.5, 24
 _LEAST_CUT_INSTRUCTIONS = 800
 _LARGEST_USEFUL_CUT = 0.4
@@ -42,7 +44,7 @@ def effort(survey: Survey, operations: np.ndarray) -> float:
 
 @dataclass(frozen=True)
 class Plan:
-    one_cu: bool
+    slice_cus: int  # 0 for the whole chip
     groups: int  # that the simulated CUs have to run
     capacity: int  # that they hold at once
     sampled_groups: int
@@ -52,27 +54,29 @@ class Plan:
 def plan_sample(chip: Chip, launch: Launch, operations: np.ndarray, survey: Survey) -> Plan | None:
     """None if the launch should run in full."""
     group_effort, gpu = effort(survey, operations), chip.gpu
-    one_cu = (
+    is_slice = (
         survey.is_uniform
         and not survey.has_atomics
-        and survey.sectors < _ONE_CU_SECTORS_PER_INSTRUCTION * survey.wave_instructions.sum()
+        and survey.sectors < _SLICE_SECTORS_PER_INSTRUCTION * survey.wave_instructions.sum()
     )
-    if launch.groups * group_effort <= (_ONE_CU_FULL_EFFORT if one_cu else _FULL_EFFORT):
+    if launch.groups * group_effort <= (_SLICE_FULL_EFFORT if is_slice else _FULL_EFFORT):
         return None
     groups, capacity, budget = launch.groups, launch.capacity, _SAMPLE_EFFORT
-    if one_cu:
-        groups, capacity = -(-groups // gpu.compute_units), launch.occupancy.groups_per_cu
+    slice_cus = min(_SLICE_CUS, gpu.cus_per_xcd, groups) if is_slice else 0
+    if is_slice:
+        groups = min(slice_cus * -(-groups // gpu.compute_units), groups)
+        capacity = slice_cus * launch.occupancy.groups_per_cu
         if not survey.executions @ (operations["unit"] == Unit.BARRIER):
-            budget = _ONE_CU_SAMPLE_EFFORT  # independent waves settle at once
+            budget = _SLICE_SAMPLE_EFFORT  # independent waves settle at once
 
     # Skipping whole rounds keeps the last, partly filled one as it is.
     rounds = min(max(budget / (capacity * group_effort), _LEAST_ROUNDS), _MOST_ROUNDS)
     sampled_groups = groups - max(int(groups / capacity - rounds), 0) * capacity
     least_share = _LEAST_CUT_INSTRUCTIONS / survey.wave_instructions.max()
     share = _useful(max(budget / (sampled_groups * group_effort), least_share))
-    if share == 1 and sampled_groups == launch.groups:
+    if share == 1 and sampled_groups >= launch.groups:
         return None
-    return Plan(one_cu, groups, capacity, sampled_groups, share)
+    return Plan(slice_cus, groups, capacity, sampled_groups, share)
 
 
 def _useful(share: float) -> float:
@@ -93,7 +97,7 @@ class Sample:
     def run(self) -> Tally:
         plan = self._plan
         tally = self._run_cut_short() if plan.share < 1 else self._run_rounds(1.0)
-        if plan.one_cu:
+        if plan.slice_cus:
             cycles = tally.events["cycles"]
             tally = Tally(tally.vector * self._launch.groups / plan.groups)
             tally.events["cycles"] = cycles
@@ -159,7 +163,7 @@ class Sample:
         chip, plan, lengths = self._chip, self._plan, self._survey.wave_instructions
         cuts = np.where(lengths > _LEAST_CUT_INSTRUCTIONS, (lengths * share).astype(int), NEVER)
         cut = Cut(cuts, self._exit_branch) if share < 1 else None
-        chip.start(self._launch, self._operations, plan.sampled_groups, plan.one_cu, cut)
+        chip.start(self._launch, self._operations, plan.sampled_groups, plan.slice_cus, cut)
         steady = self._steady_stretch() if plan.sampled_groups < plan.groups else None
         tally = chip.run()
         self.executed_instructions += int(self._launch.state["instructions"])

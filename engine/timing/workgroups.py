@@ -18,6 +18,7 @@ from engine.timing.caches import plain_set
 from engine.timing.fabric import served
 from engine.timing.issue import rank, schedule, suspend, update_simd
 from engine.timing.records import (
+    COMPUTE_UNIT_BYTES,
     DIE_BYTES,
     SIMDS,
     SLOTS_PER_SIMD,
@@ -25,6 +26,7 @@ from engine.timing.records import (
     TIMED_WAVE_BYTES,
     TRACE_AHEAD_BYTES,
     TRACE_BYTES,
+    compute_unit_at,
     die_at,
     timed_group_at,
     timed_wave_at,
@@ -58,11 +60,11 @@ def _update_simds(cu: Any) -> None:
 
 
 @internal
-def dispatch(chip: Any, cu: Any, place: int, time: int) -> bool:
+def _dispatch(chip: Any, cu: Any, place: int, time: int) -> None:
     """Give a free place on a CU its die's next workgroup. Ids go round the dies."""
     die, launch = die_at(chip.dies + cu.xcd * DIE_BYTES), launch_at(chip.launch)
     if die.next_group >= chip.groups:
-        return False
+        return
     die.dispatch_free = served(chip, die.dispatch_free, chip.dispatch_cycles)
     chip.events.dispatch_cycles += chip.dispatch_cycles
     start = max(time, int(die.dispatch_free)) + chip.dispatch_latency_cycles
@@ -86,7 +88,27 @@ def dispatch(chip: Any, cu: Any, place: int, time: int) -> bool:
         cu.keys[slot] = rank(cu.age, slot)
         schedule(cu, slot, start, False)
     _update_simds(cu)
-    return True
+
+
+@inlined
+def fill_chip(chip: Any, compute_units: int, groups_per_cu: int) -> None:
+    """Deal out the first workgroups, one to each CU in turn. The SIMD that a die tries first
+    moves on with each, whatever the CU, so single waves end up unevenly spread."""
+    waves = launch_at(chip.launch).waves
+    for turn in range(min(chip.groups, compute_units * groups_per_cu)):
+        address = chip.compute_units + turn % compute_units * COMPUTE_UNIT_BYTES
+        cu = compute_unit_at(address)
+        first_simd = turn // compute_units * chip.cus_per_xcd + cu.index // chip.die_count
+        best, least_distance = 0, SIMDS
+        for place in range(groups_per_cu):
+            distance = (place * waves - first_simd) & (SIMDS - 1)
+            if distance < least_distance and not cu.taken_places >> place & 1:
+                best, least_distance = place, distance
+        if not cu.taken_places:
+            i64_at(chip.active)[chip.active_count] = address
+            chip.active_count += 1
+        cu.taken_places |= 1 << best
+        _dispatch(chip, cu, best, 0)
 
 
 @inlined
@@ -173,6 +195,6 @@ def end_wave(chip: Any, cu: Any, slot: int, time: int, drained: int) -> None:
     group.live -= 1
     if group.live == 0:
         chip.end = max(chip.end, group.end)
-        dispatch(chip, cu, place, group.end)
+        _dispatch(chip, cu, place, group.end)
     elif group.waiting == group.live:
         _release_barrier(chip, cu, group, time)

@@ -5,7 +5,7 @@ typedef _Float16 HalfPair __attribute__((ext_vector_type(2)));
 
 template <typename T>
 __device__ void run_chains(T* total, int operations, T a, T b, T c, T d, T multiplier, T addend) {
-  for (int trip = 0; trip < operations / 4; ++trip) {
+  for (int done = 0; done < (operations & ~3); done += 4) {
     a = a * multiplier + addend;
     b = b * multiplier + addend;
     c = c * multiplier + addend;
