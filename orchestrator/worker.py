@@ -48,8 +48,11 @@ class Worker:
             if not compiled.exists():
                 _launch_once()
                 compiled.touch()
+        # Loading makes many lasting objects, which would slow every collection.
+        gc.disable()
         _launch_once()
-        gc.freeze()  # numba's many objects would slow every collection
+        gc.freeze()
+        gc.enable()
 
     def run(self, point: Point, timeout_s: float | None) -> Result:
         os.ftruncate(self._log, 0)

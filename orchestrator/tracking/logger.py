@@ -4,6 +4,7 @@ Being apart from the driver, it neither competes for its interpreter nor hangs i
 with a JSON line for each step that it has logged, and for each failure.
 """
 
+import gc
 import json
 import os
 import sys
@@ -67,6 +68,7 @@ def main() -> None:
     driver = os.getppid()
     # MLflow tracks runs without these, and loads in half the time if it cannot find them.
     sys.modules.update(dict.fromkeys(["numpy", "pandas", "scipy"]))  # type: ignore[arg-type]
+    gc.set_threshold(100_000)  # collections take another fifth of that time
     sweep = json.loads(sys.stdin.readline())
     # The logger of a killed driver may still be closing its runs.
     with FileLock(Path(sweep["folder"], ".mlflow.lock")):
