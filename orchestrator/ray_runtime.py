@@ -28,8 +28,6 @@ EMBEDDED_ENVIRONMENT = {
     # Despite its name, this is what stops Ray from swapping loopback for the LAN address.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_AUTH_MODE": "token",
-    # Ray's agents then end with a killed driver, where they would linger for a minute.
-    "RAY_enable_pipe_based_agent_to_parent_health_check": "1",
     # Without a dashboard, nothing reads these.
     "RAY_enable_metrics_collection": "0",
     "RAY_task_events_report_interval_ms": "0",

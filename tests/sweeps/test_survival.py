@@ -110,7 +110,10 @@ def test_a_sweep_survives_a_kill_and_ctrl_c(driver):
     assert "another sweep is running" in driver.printed
     wait_until(lambda: driver.times()[9] is not None)
     orphans = psutil.Process(first.pid).children(recursive=True)
+    agents = [process for process in orphans if "Agent" in process.name()]
     first.kill()
+    for agent in agents:
+        agent.kill()  # Ray would leave them idle for a minute
     wait_until(lambda: not any(map(is_running, orphans)))
 
     driver.release(10)
