@@ -102,10 +102,10 @@ class Chip:
         launch: Launch,
         operations: np.ndarray,
         groups: int,
-        slice_cus: int = 0,
+        is_slice: bool = False,
         cut: Cut | None = None,
     ) -> None:
-        """Get ready to time the first `groups` workgroups, on the whole chip or on a few CUs."""
+        """Get ready to time the first `groups` workgroups, on the whole chip or one CU of each die."""
         gpu, state, self._cut = self.gpu, self._state, cut
         launch.restart()
         if cut:
@@ -113,13 +113,12 @@ class Chip:
             launch.state["exit_branch"] = cut.exit_branch
         self._launch, self._operations, self.is_cold = launch, operations, False
         self._profile = np.zeros(len(operations), PROFILE)
-        self._cu_count = min(slice_cus or gpu.compute_units, groups)
+        self._cu_count = min(gpu.xcds if is_slice else gpu.compute_units, groups)
         state["launch"], state["operations"] = launch.address, address_of(operations)
         state["profile"], state["groups"] = address_of(self._profile), groups
-        state["die_count"] = 1 if slice_cus else gpu.xcds
         waves = launch.occupancy.waves_per_group
         interval = max(gpu.dispatch_workgroup_cycles, waves * gpu.dispatch_wave_cycles)
-        state["dispatch_cycles"] = interval * (gpu.cus_per_xcd / slice_cus if slice_cus else 1)
+        state["dispatch_cycles"] = interval * (gpu.cus_per_xcd if is_slice else 1)
         state["events"] = 0
         for name in ("active_count", "dispatched", "quantum_start", "end", "faulted"):
             state[name] = 0
@@ -128,6 +127,9 @@ class Chip:
         self._l2 &= ~np.uint32(BOTH_SECTORS << DIRTY_SHIFT)  # the last launch wrote them back
         drop_from_l2s(self._address, *_lines(launch.constants.offset, launch.kernel.kernarg_bytes))
         self._dies["next_group"] = np.arange(gpu.xcds)
+        if is_slice:  # waves lock into patterns that depend on when they start, so vary that
+            earlier = np.linspace(0, gpu.cus_per_xcd - 1, gpu.xcds).round()
+            self._dies["dispatch_free"] = interval * earlier
         self._reset_compute_units()
 
     def run(self, pause_at_group: int = NEVER) -> Tally:
@@ -192,7 +194,7 @@ class Chip:
         units = self._compute_units[: self._cu_count]
         units.view(np.uint8).fill(0)
         units["index"] = index = np.arange(len(units))
-        units["xcd"] = index % self._state["die_count"]
+        units["xcd"] = index % self.gpu.xcds
         units["keys"] = units["next_keys"] = ASLEEP
         units["waves"] = _workspace.waves.address + index * _CU_BYTES
         units["groups"] = units["waves"] + SLOTS * records.TIMED_WAVE_BYTES

@@ -167,7 +167,6 @@ CHIP = _record(
     active=int,  # the addresses of CUs with work left
     active_count=int,
     dies=int,
-    die_count=int,
     groups=int,  # workgroups to run, which sampling may make fewer than the launch has
     dispatched=int,
     quantum_start=int,

@@ -1,6 +1,6 @@
 """Timing part of a launch and extrapolating the rest.
 
-Three savings combine. A kernel that hardly touches memory runs on a few CUs. Whole rounds of
+Three savings combine. A kernel that hardly touches memory runs on one CU of each die. Whole rounds of
 workgroups are skipped, and charged at the rate of a steady stretch. Long waves leave their main
 loop early or are cut short, at two lengths, and the line through both results is followed to
 their real length.
@@ -22,9 +22,7 @@ from engine.timing.scout import Survey
 # Effort is host time in units of one timed instruction, counted so that runs are repeatable.
 _SECTOR_EFFORT, _MATRIX_EFFORT = 1, 8
 _FULL_EFFORT, _SAMPLE_EFFORT = 24e6, 10e6
-_SLICE_FULL_EFFORT, _SLICE_SAMPLE_EFFORT = 1.5e6, 0.8e6
-# Waves lock into patterns that depend on when they start, so one CU would not be typical.
-_SLICE_CUS = 4
+_SLICE_FULL_EFFORT, _SLICE_SAMPLE_EFFORT = 1.5e6, 1e6
 _SLICE_SECTORS_PER_INSTRUCTION = 1 / 200
 _LEAST_ROUNDS, _MOST_ROUNDS = 2.5, 24
 _LEAST_CUT_INSTRUCTIONS = 800
@@ -44,7 +42,7 @@ def effort(survey: Survey, operations: np.ndarray) -> float:
 
 @dataclass(frozen=True)
 class Plan:
-    slice_cus: int  # 0 for the whole chip
+    is_slice: bool
     groups: int  # that the simulated CUs have to run
     capacity: int  # that they hold at once
     sampled_groups: int
@@ -62,10 +60,9 @@ def plan_sample(chip: Chip, launch: Launch, operations: np.ndarray, survey: Surv
     if launch.groups * group_effort <= (_SLICE_FULL_EFFORT if is_slice else _FULL_EFFORT):
         return None
     groups, capacity, budget = launch.groups, launch.capacity, _SAMPLE_EFFORT
-    slice_cus = min(_SLICE_CUS, gpu.cus_per_xcd, groups) if is_slice else 0
     if is_slice:
-        groups = min(slice_cus * -(-groups // gpu.compute_units), groups)
-        capacity = slice_cus * launch.occupancy.groups_per_cu
+        groups = min(gpu.xcds * -(-groups // gpu.compute_units), groups)
+        capacity = gpu.xcds * launch.occupancy.groups_per_cu
         if not survey.executions @ (operations["unit"] == Unit.BARRIER):
             budget = _SLICE_SAMPLE_EFFORT  # independent waves settle at once
 
@@ -76,7 +73,7 @@ def plan_sample(chip: Chip, launch: Launch, operations: np.ndarray, survey: Surv
     share = _useful(max(budget / (sampled_groups * group_effort), least_share))
     if share == 1 and sampled_groups >= launch.groups:
         return None
-    return Plan(slice_cus, groups, capacity, sampled_groups, share)
+    return Plan(is_slice, groups, capacity, sampled_groups, share)
 
 
 def _useful(share: float) -> float:
@@ -97,7 +94,7 @@ class Sample:
     def run(self) -> Tally:
         plan = self._plan
         tally = self._run_cut_short() if plan.share < 1 else self._run_rounds(1.0)
-        if plan.slice_cus:
+        if plan.is_slice:
             cycles = tally.events["cycles"]
             tally = Tally(tally.vector * self._launch.groups / plan.groups)
             tally.events["cycles"] = cycles
@@ -146,7 +143,22 @@ class Sample:
             short, share = long, _useful(share * _CUT_GROWTH)
         # Cycles cannot fall as work is added, whatever noise says.
         step = Tally(np.maximum(step.vector, 0)) if step.events["instructions"] > 0 else long
-        return _extended(long, step, self._instructions)
+        tally = _extended(long, step, self._instructions)
+        slowest = _extended(long, step, self._instructions + self._straggling(step))
+        tally.events["cycles"] = slowest.events["cycles"]
+        return tally
+
+    def _straggling(self, step: Tally) -> float:
+        """Cuts make workgroups equal, but a launch lasts until its longest ends. Returns the
+        instructions that idle slots could have run meanwhile: on a busy CU, others fill them."""
+        plan, survey = self._plan, self._survey
+        excess = survey.most_instructions - survey.wave_instructions.sum()
+        cus = min(plan.groups, plan.capacity // self._launch.occupancy.groups_per_cu)
+        units = self._operations["unit"]
+        is_contended = (units >= Unit.VALU) & (units != Unit.BARRIER)
+        wave_cycles = step.stall_cycles.sum() + step.issues @ self._operations["cycles"]
+        contention = step.stall_cycles @ is_contended / wave_cycles
+        return excess * max(cus, min(plan.groups, plan.capacity) * (1 - contention))
 
     def _mismatch(self, simulated: Tally, step: Tally) -> float:
         """The share of the launch that extrapolation would charge to the wrong instructions."""
@@ -163,7 +175,7 @@ class Sample:
         chip, plan, lengths = self._chip, self._plan, self._survey.wave_instructions
         cuts = np.where(lengths > _LEAST_CUT_INSTRUCTIONS, (lengths * share).astype(int), NEVER)
         cut = Cut(cuts, self._exit_branch) if share < 1 else None
-        chip.start(self._launch, self._operations, plan.sampled_groups, plan.slice_cus, cut)
+        chip.start(self._launch, self._operations, plan.sampled_groups, plan.is_slice, cut)
         steady = self._steady_stretch() if plan.sampled_groups < plan.groups else None
         tally = chip.run()
         self.executed_instructions += int(self._launch.state["instructions"])

@@ -1,5 +1,7 @@
 """Running a few workgroups untimed, and undoing their writes, to learn what a launch will do."""
 
+import itertools
+import math
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -41,8 +43,11 @@ from engine.timing.records import SECTOR_BYTES, SECTOR_SHIFT, TRACE_AHEAD_BYTES,
 from engine.timing.trace import ADDRESSES, coalesce
 
 _MOST_WAVES = 16
-_MOST_GROUPS, _LEAST_GROUPS = 2048, 2
-_BUDGET = 300_000  # instructions, once the least number of workgroups has run
+_LEAST_GROUPS, _MOST_GROUPS, _CONVINCING_GROUPS = 2, 2048, 32
+# Budgets in instructions. Unequal workgroups need many more scouts for a good mean.
+_LEAST_BUDGET, _UNIFORM_BUDGET, _UNEQUAL_BUDGET = 3e5, 8e6, 6e7
+_MOST_SHARE = 0.1  # of the launch
+_UNIFORM_SPREAD = 1.02
 _UNDO_ENTRY_BYTES, _UNDO_ENTRIES = 8 + SECTOR_BYTES, 1 << 20
 _READ, _WRITTEN = 1, 2
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
@@ -60,6 +65,7 @@ _SCOUT = np.dtype(
             "marks",  # per page: how the allocation that starts there was used
             "undo",
             "lengths",  # per wave of a workgroup: instructions, summed over workgroups
+            "stride",  # between the ids of scouts
             "group",
             "groups_done",
             "least_instructions",
@@ -83,6 +89,7 @@ class Survey:
     sectors: float  # of global memory, counted at each access
     has_atomics: bool
     is_uniform: bool  # all workgroups did about as much
+    most_instructions: int  # of any one workgroup
     writers: np.ndarray  # the instructions that wrote global memory
     read: frozenset[int]  # offsets of allocations
     written: frozenset[int]
@@ -123,9 +130,8 @@ def _observe(wave_address: int, index: int, access: int, lanes: int, lane_bytes:
 
 @inlined
 def _start_next_group(scout: Any, launch: Any) -> None:
-    """The golden ratio spreads any number of picks evenly, and in step with no row length."""
-    share = (0.5 + scout.groups_done * _GOLDEN_RATIO) % 1
-    scout.group = start_group(launch, int(share * launch.groups))
+    group_id = (launch.groups // 2 + scout.groups_done * scout.stride) % launch.groups
+    scout.group = start_group(launch, group_id)
     scout.instructions_before = launch.instructions
     for index in range(launch.waves):
         wave = wave_at(wave_address(launch, scout.group, index))
@@ -147,6 +153,18 @@ def _finish_group(scout: Any, launch: Any) -> None:
     scout.groups_done += 1
 
 
+@inlined
+def _knows_enough(scout: Any, launch: Any) -> bool:
+    done, spent = scout.groups_done, launch.instructions
+    if done == min(launch.groups, _MOST_GROUPS):
+        return True
+    if done < _LEAST_GROUPS or spent < _LEAST_BUDGET:
+        return False
+    if scout.most_instructions <= _UNIFORM_SPREAD * scout.least_instructions:
+        return done >= min(_CONVINCING_GROUPS, launch.groups // 4) or spent >= _UNIFORM_BUDGET
+    return done >= max(_MOST_SHARE * launch.groups, _CONVINCING_GROUPS) or spent >= _UNEQUAL_BUDGET
+
+
 @entry_point
 def _run_scouts(scout_address: int, budget: int) -> int:
     scout = _scout_at(scout_address)
@@ -154,8 +172,7 @@ def _run_scouts(scout_address: int, budget: int) -> int:
     pause_at = launch.instructions + budget
     while launch.instructions < pause_at:
         if not scout.group:
-            is_spent = scout.groups_done >= _LEAST_GROUPS and launch.instructions >= _BUDGET
-            if is_spent or scout.groups_done == min(launch.groups, _MOST_GROUPS):
+            if _knows_enough(scout, launch):
                 return Progress.FINISHED.value
             _start_next_group(scout, launch)
         for index in range(launch.waves):
@@ -182,6 +199,12 @@ def _undo(log: int, count: int) -> None:
         copy_bytes((i64_at(entry)[0], entry + 8, SECTOR_BYTES))
 
 
+def _stride(groups: int) -> int:
+    """The golden section spreads any number of picks evenly; being coprime, it repeats none."""
+    candidates = itertools.count(round(groups * _GOLDEN_RATIO))
+    return next(stride for stride in candidates if math.gcd(stride, groups) == 1)
+
+
 class Scout:
     def __init__(self) -> None:
         self._traces = np.empty((_MOST_WAVES + 1) * TRACE_BYTES, np.uint8)
@@ -199,7 +222,7 @@ class Scout:
         state["sectors"] = state["traces"] + _MOST_WAVES * TRACE_BYTES
         state["marks"], state["undo"] = self._marks.address, self._undo.address
         state["flow"], state["wrote"], state["lengths"] = map(address_of, (flow, wrote, lengths))
-        state["least_instructions"] = NEVER
+        state["least_instructions"], state["stride"] = NEVER, _stride(launch.groups)
         launch.restart()
         try:
             drive(launch, partial(_run_scouts, address_of(states)))
@@ -212,7 +235,8 @@ class Scout:
             wave_instructions=lengths / groups,
             sectors=state["accessed_sectors"] / groups,
             has_atomics=state["atomic_sectors"] > 0,
-            is_uniform=state["most_instructions"] <= 1.02 * state["least_instructions"],
+            is_uniform=state["most_instructions"] <= _UNIFORM_SPREAD * state["least_instructions"],
+            most_instructions=int(state["most_instructions"]),
             writers=wrote,
             read=frozenset(offset for offset, use in uses.items() if use & _READ),
             written=frozenset(offset for offset, use in uses.items() if use & _WRITTEN),

@@ -65,13 +65,14 @@ def _dispatch(chip: Any, cu: Any, place: int, time: int) -> None:
     die, launch = die_at(chip.dies + cu.xcd * DIE_BYTES), launch_at(chip.launch)
     if die.next_group >= chip.groups:
         return
-    die.dispatch_free = served(chip, die.dispatch_free, chip.dispatch_cycles)
+    turn = served(chip, die.dispatch_free, 0.0)
+    die.dispatch_free = turn + chip.dispatch_cycles
     chip.events.dispatch_cycles += chip.dispatch_cycles
-    start = max(time, int(die.dispatch_free)) + chip.dispatch_latency_cycles
+    start = max(time, int(turn)) + chip.dispatch_latency_cycles
     group = _group_in(cu, place)
     group.id, group.context, group.first = die.next_group, _NOT_STARTED, place * launch.waves
     group.live, group.waiting, group.end = launch.waves, 0, start
-    die.next_group += chip.die_count
+    die.next_group += chip.xcds
     chip.dispatched += 1
     cu.age += 1
     if launch.cuts:  # the skipped part of earlier waves would have evicted what they loaded
@@ -98,7 +99,7 @@ def fill_chip(chip: Any, compute_units: int, groups_per_cu: int) -> None:
     for turn in range(min(chip.groups, compute_units * groups_per_cu)):
         address = chip.compute_units + turn % compute_units * COMPUTE_UNIT_BYTES
         cu = compute_unit_at(address)
-        first_simd = turn // compute_units * chip.cus_per_xcd + cu.index // chip.die_count
+        first_simd = turn // compute_units * chip.cus_per_xcd + cu.index // chip.xcds
         best, least_distance = 0, SIMDS
         for place in range(groups_per_cu):
             distance = (place * waves - first_simd) & (SIMDS - 1)
@@ -135,7 +136,7 @@ def run_ahead(chip: Any, cu: Any, asker: Any, time: int) -> None:
             wave.observer, wave.observer_state = chip.observer, chip.observer_state
             wave.count_limit = i64_at(launch.cuts)[index] if launch.cuts else NEVER
             wave.xcc_id = cu.xcd
-            cu_in_die = cu.index // chip.die_count
+            cu_in_die = cu.index // chip.xcds
             wave.hardware_id = _hardware_id(slot, cu_in_die)
         wave.sync_credit = index == asker.index and wave.stop == Stop.SYNC
         wave.clock = chip.first_cycle + time
