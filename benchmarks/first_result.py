@@ -1,19 +1,16 @@
-"""Seconds from the source of a new kernel to its first result, in a warm process.
+"""CPU seconds from the source of a new kernel to its first result, with every cache empty.
 
-Usage: python -m benchmarks.first_result
-
-Every cache starts empty. A one-line kernel warms the process, and each kernel after it has about
-1,000 instructions, many of a kind that the process has not yet met.
+A one-line kernel comes first and compiles the engine. Each kernel after it has about 1,000
+instructions, many of a kind that the process has not yet met.
 """
 
-import os
-import tempfile
-import time
+from functools import partial
 
 import numpy as np
 
 import engine
-from engine.isa import decode
+from benchmarks.measure import cpu_seconds, empty_folder, in_new_process
+from benchmarks.table import Figure
 
 TEMPLATE = """
 #include <hip/hip_runtime.h>
@@ -44,33 +41,22 @@ BODIES = {
 }
 
 
-def cpu_seconds():
-    """Of this process and of the compilers that it has run."""
-    return sum(os.times()[:4])
-
-
-def first_result(gpu, body):
-    module = gpu.compile(TEMPLATE % body)
-    data = gpu.to_device(np.linspace(0, 1, 1024, dtype=np.float32))
-    module["kernel"].launch(4, 256, [data])
-    data.numpy()
-    return module.code
-
-
-def main():
+def first_result(body: str) -> np.ndarray:
     gpu = engine.Device("mi300a")
-    first_result(gpu, "x += 1;")
-    print(f"{'kernel':<28}{'instructions':>14}{'wall s':>10}{'CPU s':>10}")
+    data = gpu.to_device(np.linspace(0, 1, 1024, dtype=np.float32))
+    gpu.compile(TEMPLATE % body)["kernel"].launch(4, 256, [data])
+    return data.numpy()
+
+
+def _figures() -> list[Figure]:
+    seconds = cpu_seconds(partial(first_result, "x += 1;"))
+    figures = [Figure("the first kernel after installing", seconds, "s")]
     for name, body in BODIES.items():
-        wall, cpu = time.perf_counter(), cpu_seconds()
-        code = first_result(gpu, body)
-        wall, cpu = time.perf_counter() - wall, cpu_seconds() - cpu
-        start, size = code.functions["kernel"]
-        count = len(decode(code.image(0), start, start + size, code.arch))
-        print(f"{name:<28}{count:>14}{wall:>10.2f}{cpu:>10.2f}")
+        seconds = cpu_seconds(partial(first_result, body))
+        figures.append(Figure(f"a new kernel of {name}", seconds, "s", at_most=2))
+    return figures
 
 
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as cache:
-        os.environ["WAVESWEEP_CACHE_DIR"] = cache
-        main()
+def with_empty_caches() -> list[Figure]:
+    with empty_folder() as cache:
+        return in_new_process(_figures, WAVESWEEP_CACHE_DIR=str(cache))

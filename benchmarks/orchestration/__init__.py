@@ -1,1 +1,1 @@
-"""The cost of running a sweep, apart from simulating."""
+"""The cost of running a sweep."""

@@ -2,10 +2,13 @@
 
 import random
 import statistics
-import time
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import engine
+from benchmarks.measure import cpu_seconds
+from benchmarks.table import Figure
 from experiments.gemm.kernel import GemmKernel
 from experiments.gemm.library import Entry, Library, Request, Row, Table, Winner, build_record
 from experiments.gemm.library.request import Size
@@ -59,28 +62,26 @@ def own_library(sizes: list[Size], rng: random.Random) -> Library:
     return Library.of_winners([Winner(size, rng.choice(kernels), 1.0) for size in sizes], GPU)
 
 
-def measure(title: str, library: Library, sizes: list[Size], **demands: Any) -> None:
-    times_ms = []
-    for m, n, _, k in sizes:
-        request = Request(Problem.from_options({"M": m, "N": n, "K": k}), GPU, **demands)
-        started = time.thread_time()
-        library.select(request)
-        times_ms.append(1000 * (time.thread_time() - started))
-    percentiles = statistics.quantiles(times_ms, n=100)
-    print(f"{title:<40} median {percentiles[49]:.3f} ms, 99th percentile {percentiles[98]:.3f} ms")
+def percentiles_ms(library: Library, sizes: list[Size], **demands: Any) -> list[float]:
+    problems = (Problem.from_options({"M": m, "N": n, "K": k}) for m, n, _, k in sizes)
+    requests = (Request(problem, GPU, **demands) for problem in problems)
+    times = [1000 * cpu_seconds(partial(library.select, request)) for request in requests]
+    return statistics.quantiles(times, n=100)
 
 
-def main() -> None:
+def selection() -> Iterator[Figure]:
+    """The slowest of four cases: a tuned size, another, one without workspace, and no solution."""
     rng = random.Random(1)
     tuned = [random_size(rng) for _ in range(SIZES)]
     others = [random_size(rng) for _ in range(QUERIES)]
-    for name, make in (("TensileLite", tensile_library), ("ours", own_library)):
+    for name, make in (("a TensileLite", tensile_library), ("our", own_library)):
         library = make(tuned, rng)
-        measure(f"{name}, a tuned size", library, tuned[:QUERIES])
-        measure(f"{name}, another size", library, others)
-        measure(f"{name}, no workspace", library, others, workspace=0)
-        measure(f"{name}, no solution (a bias)", library, others, bias=True)
-
-
-if __name__ == "__main__":
-    main()
+        cases = [
+            percentiles_ms(library, tuned[:QUERIES]),
+            percentiles_ms(library, others),
+            percentiles_ms(library, others, workspace=0),
+            percentiles_ms(library, others, bias=True),
+        ]
+        for label, index in (("median", 49), ("99th percentile", 98)):
+            what = f"{name} library of {SIZES:,} sizes, {label}"
+            yield Figure(what, max(case[index] for case in cases), "ms", at_most=1)

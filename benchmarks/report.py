@@ -1,15 +1,13 @@
-"""Time and size of a report, for made-up results of 325 and of 100,000 points.
-
-python -m benchmarks.report_speed
-"""
+"""CPU time and size of a report, for made-up results of 325 and of 100,000 points."""
 
 import itertools
 import random
-import tempfile
-import time
-from pathlib import Path
+from collections.abc import Iterator
+from functools import partial
 
-from orchestrator.report import headline, write_report
+from benchmarks.measure import MB, cpu_seconds, empty_folder
+from benchmarks.table import Figure
+from orchestrator.report import write_report
 from orchestrator.table import Results, build_results
 
 AXES = ("num_blocks", "threads_per_block", "fmas_per_thread")
@@ -28,17 +26,10 @@ def made_up_results(shape: tuple[int, ...]) -> Results:
     return build_results(rows, AXES)
 
 
-def main() -> None:
-    for shape in SHAPES:
-        results = made_up_results(shape)
-        with tempfile.TemporaryDirectory() as folder:
-            started = time.process_time()
-            write_report(results, Path(folder))
-            headline(results)
-            seconds = time.process_time() - started
-            megabytes = Path(folder, "report.html").stat().st_size / 1e6
-        print(f"{results.table.num_rows:>7,} points: {seconds:.2f} s of CPU, {megabytes:.1f} MB")
-
-
-if __name__ == "__main__":
-    main()
+def reports() -> Iterator[Figure]:
+    for results in map(made_up_results, SHAPES):
+        with empty_folder() as folder:
+            seconds = cpu_seconds(partial(write_report, results, folder))
+            size = (folder / "report.html").stat().st_size
+        yield Figure(f"write a report of {results.table.num_rows:,} points", seconds, "s")
+        yield Figure("its size", size / MB, "MB")

@@ -1,0 +1,1 @@
+"""How fast wavesweep itself is. docs/speed.md explains the figures."""

@@ -1,0 +1,103 @@
+"""Wavefront instructions per CPU second inside launches. Neither fidelity here skips any."""
+
+import statistics
+import time
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+from unittest import mock
+
+import engine
+import experiments
+from benchmarks.fresh.hosts import FRESH
+from benchmarks.measure import in_new_process
+from benchmarks.table import Figure, Rival
+
+SHIPPED = {
+    name: experiments.find_benchmark(name)
+    for name in experiments.benchmark_names()
+    if name != "gemm"
+}
+KERNELS = SHIPPED | FRESH
+ALU_BOUND = [f"{type}_throughput" for type in ("fp32", "fp16", "fp64", "int32")] + ["mixbench"]
+FIDELITIES = ("full", "functional")
+
+# All in millions of instructions a second.
+LEAST_MEDIAN = {"full": 20, "functional": 80}
+LEAST_RATE = {"full": 2, "functional": 10}
+LEAST_FUNCTIONAL_ALU_RATE = 250
+# MGPUSim 4.2 on its nearest programs. Where several were measured, this is the fastest.
+MGPUSIM = {
+    "median": {"full": 0.02, "functional": 0.78},
+    "shoc_triad": {"full": 0.012, "functional": 0.28},
+    "parboil_sgemm": {"full": 0.02, "functional": 0.8},
+    "polybench_atax": {"full": 0.002, "functional": 0.6},
+    "fp32_throughput": {"full": 0.11, "functional": 1.6},
+}
+
+
+@cache
+def rate(name: str, fidelity: str) -> float:
+    """At the kernel's `busy` size, in M/s. A wrong output raises WrongResult."""
+    seconds, launch = [], engine.Kernel.launch
+
+    def timed_launch(*arguments: Any, **keywords: Any) -> engine.Run:
+        started = time.process_time()
+        run = launch(*arguments, **keywords)
+        seconds.append(time.process_time() - started)
+        return run
+
+    benchmark, gpu = KERNELS[name], engine.load_gpu("mi300x")
+    with mock.patch.object(engine.Kernel, "launch", timed_launch):
+        outcome = experiments.run_point(benchmark, benchmark.busy, gpu, fidelity)
+    return outcome.instructions / sum(seconds) / 1e6
+
+
+def of_each(*names: str) -> Iterator[Figure]:
+    return (_of_one(name, fidelity) for fidelity in FIDELITIES for name in names)
+
+
+def summary(fidelity: str) -> Iterator[Figure]:
+    for group, names in (("benchmarks", SHIPPED), ("fresh kernels", FRESH)):
+        rates = {name: rate(name, fidelity) for name in names}
+        yield Figure(
+            f"{fidelity}, median of {len(rates)} {group}",
+            statistics.median(rates.values()),
+            "M/s",
+            at_least=LEAST_MEDIAN[fidelity],
+            rival=_mgpusim("median", fidelity),
+        )
+        slowest = min(rates, key=rates.__getitem__)
+        what = f"{fidelity}, slowest of them: {slowest}"
+        yield Figure(what, rates[slowest], "M/s", at_least=LEAST_RATE[fidelity])
+    shown = [*MGPUSIM, *ALU_BOUND] if fidelity == "functional" else [*MGPUSIM]
+    yield from (_of_one(name, fidelity) for name in dict.fromkeys(shown) if name in KERNELS)
+
+
+def without_avx512() -> Iterator[Figure]:
+    medians = in_new_process(_medians, NUMBA_CPU_NAME="haswell", NUMBA_CPU_FEATURES="")
+    for fidelity, median in medians.items():
+        what = f"{fidelity}, median of {len(SHIPPED)} benchmarks, AVX2 only"
+        yield Figure(what, median, "M/s", rival=_mgpusim("median", fidelity))
+
+
+def _medians() -> dict[str, float]:
+    return {
+        fidelity: statistics.median(rate(name, fidelity) for name in SHIPPED)
+        for fidelity in FIDELITIES
+    }
+
+
+def _of_one(name: str, fidelity: str) -> Figure:
+    is_fast = fidelity == "functional" and name in ALU_BOUND
+    return Figure(
+        f"{fidelity}, {name}",
+        rate(name, fidelity),
+        "M/s",
+        at_least=LEAST_FUNCTIONAL_ALU_RATE if is_fast else LEAST_RATE[fidelity],
+        rival=_mgpusim(name, fidelity),
+    )
+
+
+def _mgpusim(name: str, fidelity: str) -> Rival | None:
+    return Rival("MGPUSim", MGPUSIM[name][fidelity]) if name in MGPUSIM else None
