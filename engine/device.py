@@ -1,12 +1,14 @@
 """A simulated GPU, as programs see it."""
 
+from __future__ import annotations
+
 import math
 import operator
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -17,8 +19,11 @@ from engine.errors import ConfigError, LaunchError
 from engine.gpu import GpuConfig, hint, load_gpu
 from engine.loader import CodeObject, compile_hip, load_code_object
 from engine.loader.targets import runs_on, wrong_target
-from engine.module import Module
-from engine.stream import Stream
+
+# These bring in numba, for which an error in a Device's arguments should not wait.
+if TYPE_CHECKING:
+    from engine.module import Module
+    from engine.stream import Stream
 
 FIDELITIES = ("full", "sampled", "functional")
 
@@ -57,6 +62,8 @@ class Device:
         self, code: str | os.PathLike[str] | bytes | CodeObject, options: Sequence[str] = ()
     ) -> Module:
         """Load HIP source, assembly, a code object, a bundle or a program's fat binary."""
+        from engine.module import Module
+
         if not isinstance(code, CodeObject):
             code = load_code_object(code, self.config.arch, options)
         if not runs_on(code.arch, self.config.arch):
@@ -139,6 +146,8 @@ class Device:
 
 def _stream_for(gpu: GpuConfig, fidelity: str, lazy_loading: bool) -> Stream:
     if fidelity == "functional":
+        from engine.stream import Stream
+
         return Stream(gpu)
     if not gpu.timed:
         raise ConfigError(f'{gpu.arch} has no timing model: use fidelity="functional"')

@@ -1,7 +1,10 @@
 """python -m engine run."""
 
+from __future__ import annotations
+
 from argparse import Namespace
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,8 +14,10 @@ from engine.commands.values import make_argument
 from engine.device import Device
 from engine.errors import ConfigError, LaunchError
 from engine.loader.names import demangle, listed
-from engine.stream import Run
 from engine.timing.counters import COUNTERS
+
+if TYPE_CHECKING:
+    from engine.stream import Run
 
 
 def execute(options: Namespace) -> None:
