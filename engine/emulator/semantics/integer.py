@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable
 
-from engine.emulator.codegen.maths import maximum, minimum, where
+from engine.emulator.codegen.maths import maximum, minimum, split, where
 from engine.emulator.codegen.values import BOOL, I16, I32, I64, U16, U32, U64, Type, Value
 from engine.emulator.handlers.context import Context
 from engine.emulator.handlers.vector_alu import packed, vector
@@ -99,8 +99,9 @@ _define_carry_pair(
 
 
 def _unsigned_multiply_add(a: Value, b: Value, c: Value, context: Context) -> tuple[Value, Value]:
+    """The product adds less than 2^32 to the high half, so that half alone shows a carry."""
     total = _wide_product(a, b) + c
-    return _with_carry(context, total, total < c, -1)
+    return _with_carry(context, total, split(total)[1] < split(c)[1], -1)
 
 
 def _signed_multiply_add(a: Value, b: Value, c: Value, context: Context) -> tuple[Value, Value]:
