@@ -106,6 +106,9 @@ class GpuConfig:
     infinity_cache_bytes: int = _within(2 * KIB, 4 * GIB, "bytes", "memory-side cache")
     infinity_cache_ways: int = _within(16, 64, "ways", "Infinity Cache associativity")
     infinity_cache_gbps: float = _within(500, 100_000, "GB/s", "all Infinity Cache channels")
+    infinity_cache_refill_cost: float = _within(
+        0, 1, "accesses", "its work for a move to or from HBM"
+    )
     l2_miss_ns: float = _within(10, 1000, "ns", "extra time of a load from the Infinity Cache")
     hbm_bytes: int = _within(MIB, 1024 * GIB, "bytes", "device memory")
     hbm_gbps: float = _within(100, 50_000, "GB/s", "sustained bandwidth of all HBM channels")

@@ -28,8 +28,8 @@ lds_issue_cycles: 1  # fitted
 
 scalar_cache_bytes: 16384  # mt4g
 scalar_cache_ways: 16  # fitted
-scalar_latency_cycles: 46  # fitted
-scalar_miss_cycles: 117  # fitted
+scalar_latency_cycles: 44  # fitted
+scalar_miss_cycles: 120  # fitted
 
 l1_bytes: 32768  # paper
 l1_ways: 64  # profiler
@@ -49,34 +49,35 @@ l2_write_bytes_per_cycle: 64  # paper
 
 fabric_read_gbps: 600  # fitted
 fabric_write_gbps: 600  # fitted
-probe_ns: 0.8  # fitted
+probe_ns: 0.75  # fitted
 tlb_entries: 32  # fitted
 tlb_miss_ns: 48  # fitted
 memory_channels: 128  # paper
 infinity_cache_bytes: 268435456  # paper
 infinity_cache_ways: 16  # paper
-infinity_cache_gbps: 6000  # fitted
+infinity_cache_gbps: 5400  # fitted
+infinity_cache_refill_cost: 0.3  # fitted
 l2_miss_ns: 114  # fitted
 hbm_bytes: 206158430208  # paper
-hbm_gbps: 4100  # fitted
-infinity_cache_miss_ns: 110  # fitted
+hbm_gbps: 4300  # fitted
+infinity_cache_miss_ns: 105  # fitted
 atomic_line_ns: 9.47  # fitted
 atomic_channel_ns: 4.0  # fitted
 
 dispatch_workgroup_cycles: 4  # fitted
 dispatch_wave_cycles: 2.7  # fitted
 dispatch_latency_cycles: 200  # fitted
-launch_us: 1.0  # fitted
+launch_us: 1.2  # fitted
 launch_interval_us: 2.48  # fitted
 event_us: 2.0  # fitted
 event_floor_us: 5.75  # fitted
 synchronize_us: 22  # fitted
 first_launch_us: 510  # fitted on the MI300A
 
-power_valu: 0.1  # fitted
+power_valu: 0.05  # fitted
 power_matrix: 0.5  # assumed: no shipped measurement uses the matrix cores
-power_lds: 0.2  # fitted
-power_l1: 0.1  # fitted
+power_lds: 0.22  # fitted
+power_l1: 0.15  # fitted
 power_fabric: 0.2  # fitted
-power_headroom: 0.15  # fitted
-power_response_ms: 3  # fitted
+power_headroom: 0.06  # fitted
+power_response_ms: 4  # fitted

@@ -29,7 +29,7 @@ from engine.timing.workgroups import (
 
 QUANTUM_CYCLES = 256
 _LDS_QUEUE_CYCLES = 64  # a wave may go on while its access waits this long
-_CROSS_LANE_CYCLES = 2
+_CROSS_LANE_CYCLES, _BANK_VISIT_CYCLES = 2, 4
 
 
 @inlined
@@ -77,8 +77,10 @@ def _issue_memory(chip: Any, cu: Any, wave: Any, operation: Any, pc: int, time: 
         else:
             done = max(done, access_vector(chip, cu, wave, access, time, operation.reach))
         find_next_event(wave)
-    if lds_cycles or operation.unit == Unit.LDS:
-        done = max(done, use_lds(chip, cu, max(lds_cycles, _CROSS_LANE_CYCLES), time))
+    if lds_cycles:
+        done = max(done, use_lds(chip, cu, lds_cycles, time))
+    elif operation.unit == Unit.LDS:  # between lanes, without a visit to the banks
+        done = use_lds(chip, cu, _CROSS_LANE_CYCLES, time) - _BANK_VISIT_CYCLES
     if operation.unit == Unit.VMEM:
         _count_vm(wave, done)
     if operation.unit != Unit.VMEM or operation.is_flat:

@@ -68,6 +68,7 @@ def utilizations(totals: Totals, gpu: GpuConfig) -> dict[str, float]:
         totals["fabric_write_bytes"] / gpu.fabric_write_gbps,
     )
     fabric_bytes = totals["fabric_read_bytes"] + totals["fabric_write_bytes"]
+    fabric_bytes += totals["hbm_bytes"] * gpu.infinity_cache_refill_cost
     return {
         "valu": totals["valu_cycles"] / (cycles * cus * SIMDS),
         "matrix": totals["matrix_cycles"] / (cycles * cus * SIMDS),

@@ -105,13 +105,13 @@ def _access_infinity_cache(chip: Any, line: int, sectors: int, dirty: int, time:
     cache, events = chip.infinity_cache, chip.events
     flags = sectors | dirty | dirty << DIRTY_SHIFT
     held = touch(infinity_cache_set(cache, line), cache.ways, line, flags)
-    size = _sector_bytes(sectors | dirty)
-    time = _channel_queue(chip, _CACHE_QUEUE, line, time, size * chip.infinity_cache_pace)
     missing = sectors & ~held
     events.infinity_cache_fills += held == 0
     events.infinity_cache_reads += sectors != 0
     events.infinity_cache_hits += sectors != 0 and missing == 0
     hbm_bytes = _sector_bytes(missing) + _sector_bytes(dirty & ~(held >> DIRTY_SHIFT))
+    size = _sector_bytes(sectors | dirty) + hbm_bytes * chip.infinity_cache_refill_cost
+    time = _channel_queue(chip, _CACHE_QUEUE, line, time, size * chip.infinity_cache_pace)
     if hbm_bytes:
         events.hbm_bytes += hbm_bytes
         time = _channel_queue(chip, _HBM_QUEUE, line, time, hbm_bytes * chip.hbm_pace)

@@ -200,6 +200,7 @@ CHIP = _record(
     dispatch_cycles=float,
     l2_miss_cycles=float,
     infinity_cache_miss_cycles=float,
+    infinity_cache_refill_cost=float,
     tlb_miss_cycles=float,
     probe_cycles=float,
     l1_queue_cycles=int,
