@@ -12,6 +12,7 @@ install: .venv/installed
 	test -x $(BIN)/uv || $(BIN)/python -m pip install --quiet uv
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable '.[dev]' \
 		|| $(BIN)/python -m pip install --editable '.[dev]'
+	$(BIN)/python -m compileall -q engine experiments orchestrator
 	touch $@
 
 run: install

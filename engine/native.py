@@ -4,7 +4,8 @@ Compiled functions pass addresses and records, never arrays, so they count no re
 """
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core.caching import Cache
 from numba.extending import intrinsic
 
 from engine.disk_cache import cache_folder, digest, digest_files
@@ -19,7 +21,7 @@ from engine.disk_cache import cache_folder, digest, digest_files
 _ENGINE = Path(__file__).parent
 _OPTIONS: dict[str, Any] = dict(_nrt=False, error_model="numpy")
 
-_INTERNAL = _OPTIONS | dict(no_cpython_wrapper=True, no_cfunc_wrapper=True)
+_INTERNAL: dict[str, Any] = _OPTIONS | dict(no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 internal: Any = numba.njit(**_INTERNAL)
 inlined: Any = numba.njit(forceinline=True, **_INTERNAL)
@@ -39,11 +41,24 @@ def callback(function: Callable[..., None]) -> Any:
 
 def _cached(decorator: Callable[..., Any], function: Callable[..., Any]) -> Any:
     package = function.__module__.split(".")[1]
-    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _cache_folder(package)  # type: ignore[attr-defined]
-    try:
+    with (
+        _replaced(numba.config, "CACHE_DIR", _cache_folder(package)),
+        # Before it reads its cache, numba imports all that it can compile, and SciPy: a third of
+        # our start-up. Loading needs none of that, and compiling does the imports anyway.
+        _replaced(Cache, "load_overload", Cache._load_overload),
+    ):
         return decorator(function)
+
+
+@contextmanager
+def _replaced(owner: object, name: str, value: object) -> Iterator[None]:
+    """Leaves numba as it was for the user's own functions."""
+    original = getattr(owner, name)
+    setattr(owner, name, value)
+    try:
+        yield
     finally:
-        numba.config.CACHE_DIR = users_folder  # type: ignore[attr-defined]
+        setattr(owner, name, original)
 
 
 @functools.cache
