@@ -82,8 +82,10 @@ def start_group(launch: Any, group_id: int) -> int:
     else:
         address = launch.contexts + launch.contexts_used * launch.group_bytes
         launch.contexts_used += 1
-    # Cleared, so that even a kernel that reads what it never wrote runs the same every time.
-    clear_bytes((address, launch.group_bytes))
+    # What templates do not fill is cleared, so that even a kernel that reads what it never wrote
+    # runs the same every time.
+    lds = wave_address(launch, address, launch.waves)
+    clear_bytes((lds, address + launch.group_bytes - lds))
     group = group_at(address)
     group.id = group_id
     group.live = 1
@@ -95,8 +97,9 @@ def start_group(launch: Any, group_id: int) -> int:
     for index in range(launch.waves):
         at = wave_address(launch, address, index)
         copy_bytes((at, launch.templates + index * launch.template_bytes, launch.template_bytes))
+        clear_bytes((at + launch.template_bytes, launch.wave_bytes - launch.template_bytes))
         wave = wave_at(at)
-        wave.lds = wave_address(launch, address, launch.waves)
+        wave.lds = lds
         wave.scratch = launch.scratch + (first_scratch + index) * launch.scratch_wave_bytes
         for axis in range(3):
             if launch.id_register[axis] >= 0:
