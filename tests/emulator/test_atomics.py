@@ -62,18 +62,20 @@ def cases():
 
 @pytest.mark.parametrize(("make_wave", "in_lds", "dtype", "update"), list(cases()))
 @pytest.mark.filterwarnings("ignore:overflow")
-def test_lanes_take_turns(make_wave, in_lds, dtype, update):
+@pytest.mark.parametrize("collide", [True, False], ids=["colliding", "consecutive"])
+def test_lanes_take_turns(make_wave, in_lds, dtype, update, collide):
     wave = make_wave()
     width = np.dtype(dtype).itemsize // 4
-    cells = (wave.lds if in_lds else wave.memory).view(dtype)[:8]
-    cells[:] = wave.random.integers(-3, 4, 8).astype(dtype)
+    cells = (wave.lds if in_lds else wave.memory).view(dtype)[:64]
+    cells[:] = wave.random.integers(-3, 4, 64).astype(dtype)
     operands = wave.random.integers(-3, 4, (64, 2)).astype(dtype)
     if "f" in dtype:
         operands[50] = np.nan
-    chosen = wave.random.integers(8, size=64)
+    chosen = wave.random.integers(8, size=64) if collide else LANES
     wave.set_lane_bytes(8, operands)
     wave.v[0] = chosen * 4 * width
-    wave.activate(LANES % 7 != 3)
+    if collide:
+        wave.activate(LANES % 7 != 3)
     expected, returned = cells.copy(), wave.lane_bytes(16, width).view(dtype).ravel()
     for lane in LANES[wave.active]:
         returned[lane] = expected[chosen[lane]]
@@ -112,6 +114,16 @@ def test_only_the_global_float_add_flushes_denormals():
     wave.set_pair(2, MEMORY)
     wave.run()
     assert (wave.memory.view("u4")[0], wave.lds.view("u4")[0]) == (0, 64)
+
+
+def test_a_denormal_in_one_of_consecutive_lanes_is_flushed():
+    wave = DENORMAL_ADDS()
+    addends = np.where(LANES == 40, 1e-40, 1.5).astype("f4")
+    wave.memory[:256] = wave.v[0] = 0
+    wave.v[8] = addends.view("u4")
+    wave.set_pair(2, MEMORY + 4 * LANES)
+    wave.run()
+    np.testing.assert_array_equal(wave.memory.view("f4")[:64], np.where(LANES == 40, 0, 1.5))
 
 
 ADD = snippets.add("global_atomic_add v0, v8, s[0:1]")

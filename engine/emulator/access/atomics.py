@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from engine.emulator.codegen.flow import Variable, when
-from engine.emulator.codegen.maths import is_nan, join, maximum, minimum, split, where
+from engine.emulator.codegen.maths import any_lane, is_nan, join, maximum, minimum, split, where
 from engine.emulator.codegen.values import F16, F32, U16, U32, Type, Value
 from engine.emulator.handlers.mode import flush_denormals
 
@@ -24,7 +24,7 @@ def _add_flushing(old: Value, data: Value) -> Value:
     """Behind a branch, flushing does not lengthen the chain of lanes that add to one address."""
     total = Variable(old + data)
     is_denormal = [(x.bits << 1) - 1 < (1 << 24) - 1 for x in (old, data, total.get())]
-    with when(is_denormal[0] | is_denormal[1] | is_denormal[2], rarely=True):
+    with when(any_lane(is_denormal[0] | is_denormal[1] | is_denormal[2]), rarely=True):
         total.set(flush_denormals(flush_denormals(old) + flush_denormals(data)))
     return total.get()
 

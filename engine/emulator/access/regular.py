@@ -8,7 +8,14 @@ from collections.abc import Sequence
 from functools import reduce
 
 from engine.emulator.access.spaces import extent_at
-from engine.emulator.access.transfers import LANES, ROW, Transfer, have_stride, move_regular_row
+from engine.emulator.access.transfers import (
+    ALL_LANES,
+    LANES,
+    ROW,
+    Transfer,
+    have_stride,
+    move_regular_row,
+)
 from engine.emulator.codegen.flow import Case, when
 from engine.emulator.codegen.maths import maximum, minimum, to_mask
 from engine.emulator.codegen.pointers import Pointer
@@ -16,11 +23,9 @@ from engine.emulator.codegen.values import I64, U32, U64, Value
 from engine.emulator.handlers.wave import Wave
 from engine.emulator.state import ARENA_BASE, VGPR_BYTES, Access
 
-_ALL_LANES = (1 << LANES) - 1
-
 
 def may_be_regular(wave: Wave, mask: Value) -> Value:
-    return (mask == _ALL_LANES) & ~wave.is_traced
+    return (mask == ALL_LANES) & ~wave.is_traced
 
 
 def try_lds(

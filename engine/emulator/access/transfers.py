@@ -15,15 +15,18 @@ from engine.emulator.codegen.flow import (
     Variable,
     each_lane,
     first_match,
+    leave,
     repeat,
     shared,
     when,
 )
 from engine.emulator.codegen.maths import (
+    any_lane,
     concatenate,
     deinterleave,
     interleave,
     join,
+    lane_ids,
     split,
     to_conditions,
     to_mask,
@@ -36,6 +39,7 @@ from engine.emulator.handlers.wave import Wave
 from engine.emulator.state import VGPR_BYTES, Access
 
 LANES = 64  # a wave of 32 is one whose upper lanes are never active
+ALL_LANES = (1 << LANES) - 1
 ROW = 16
 _FULL_ROW = (1 << ROW) - 1
 _SIGN = 1 << 31
@@ -216,19 +220,29 @@ def _update(
     transfer: Transfer, base: Pointer, offsets: Pointer, mask: Value, registers: Pointer
 ) -> Value:
     """Apply an atomic, lowest lane first, and return whether it changed memory."""
-    type, width = Type("u", 8 * transfer.size), transfer.dwords
+    first = offsets.load(U32)
+    with when((mask == ALL_LANES) & (first <= 0xFFFF_FFFF - LANES * transfer.size)):
+        consecutive = first + lane_ids(LANES) * transfer.size
+        with when(~any_lane(offsets.load(U32, LANES) != consecutive)):
+            leave(_update_at(transfer, base + first, registers, LANES).to(U64))
     changed = Variable(BOOL(0))
     with each_lane(mask) as lane:
-        count = ATOMICS[transfer.operation].operands * width
-        slots = [registers + lane * 4 + n * VGPR_BYTES for n in range(count)]
-        operands = [slot.load(U32) for slot in slots]
-        if type == U64:
-            operands = [join(*operands[n : n + 2]) for n in range(0, count, 2)]
         address = base + (offsets + lane * 4).load(U32)
-        old = address.load(type)
-        new = updated(transfer.operation, old, operands)
-        address.store(new)
-        changed.set(changed.get() | (new != old))
-        for slot, dword in zip(slots, split(old) if type == U64 else [old], strict=False):
-            slot.store(dword)
+        changed.set(changed.get() | _update_at(transfer, address, registers + lane * 4))
     return changed.get()
+
+
+def _update_at(transfer: Transfer, address: Pointer, registers: Pointer, lanes: int = 0) -> Value:
+    """One value, or a vector of `lanes` that lie end to end."""
+    type = Type("u", 8 * transfer.size)
+    count = ATOMICS[transfer.operation].operands * transfer.dwords
+    slots = [registers + n * VGPR_BYTES for n in range(count)]
+    operands = [slot.load(U32, lanes) for slot in slots]
+    if type == U64:
+        operands = [join(*operands[n : n + 2]) for n in range(0, count, 2)]
+    old = address.load(type, lanes)
+    new = updated(transfer.operation, old, operands)
+    address.store(new)
+    for slot, dword in zip(slots, split(old) if type == U64 else [old], strict=False):
+        slot.store(dword)
+    return any_lane(new != old)

@@ -84,6 +84,11 @@ def to_mask(conditions: Value) -> Value:
     return conditions.view(Type("u", conditions.lanes)).to(U64)
 
 
+def any_lane(conditions: Value) -> Value:
+    """A scalar counts as one lane."""
+    return to_mask(conditions) != 0 if conditions.lanes else conditions
+
+
 def to_conditions(mask: Value, lanes: int) -> Value:
     """The low bits of an integer as a vector of conditions."""
     return mask.to(Type("u", lanes)).view(BOOL)
