@@ -105,7 +105,7 @@ class Chip:
         is_slice: bool = False,
         cut: Cut | None = None,
     ) -> None:
-        """Get ready to time the first `groups` workgroups, on the whole chip or one CU of each die."""
+        """Get ready to time the first `groups` workgroups. A slice is one CU of each die."""
         gpu, state, self._cut = self.gpu, self._state, cut
         launch.restart()
         if cut:

@@ -1,9 +1,9 @@
 """Timing part of a launch and extrapolating the rest.
 
-Three savings combine. A kernel that hardly touches memory runs on one CU of each die. Whole rounds of
-workgroups are skipped, and charged at the rate of a steady stretch. Long waves leave their main
-loop early or are cut short, at two lengths, and the line through both results is followed to
-their real length.
+Three savings combine. A kernel that hardly touches memory runs on one CU of each die. Whole
+rounds of workgroups are skipped, and charged at the rate of a steady stretch. Long waves leave
+their main loop early or are cut short, at two lengths, and the line through both results is
+followed to their real length.
 """
 
 from collections.abc import Callable
