@@ -8,9 +8,11 @@ from engine.native import entry_point, i64_at, inlined, internal, word
 from engine.timing.issue import ASLEEP, TIME_SHIFT, next_key, schedule, slot_of, update_simd
 from engine.timing.memory_pipes import access_vector, load_scalar, take_lds_cycles, use_lds
 from engine.timing.records import (
+    ISSUE_CYCLES,
     LGKM_RING,
     OPERATION_BYTES,
     PROFILE_BYTES,
+    SLOTS_PER_SIMD,
     VM_RING,
     Unit,
     chip_at,
@@ -117,7 +119,7 @@ def _take_branch(chip: Any, wave: Any, time: int) -> int:
 @inlined
 def _step_wave(chip: Any, cu: Any, slot: int, now: int, until: int) -> None:
     """Issue what the wave can issue `now`, then any scalar instructions that follow."""
-    wave, simd = wave_in(cu, slot), slot >> 3
+    wave, simd = wave_in(cu, slot), slot // SLOTS_PER_SIMD
     pc, time, due, issued = wave.pc, now, wave.due, 0
     while True:
         operation = operation_at(chip.operations + pc * OPERATION_BYTES)
@@ -134,8 +136,10 @@ def _step_wave(chip: Any, cu: Any, slot: int, now: int, until: int) -> None:
             if chip.faulted:
                 return
             continue
-        if following > wave.second_fetch:
-            time = max(time, wave.second_fetch_ready - 4 * max(wave.second_fetch - pc, 0))
+        if following > wave.second_fetch:  # some of this lies beyond what the branch fetched
+            time = max(
+                time, wave.second_fetch_ready - ISSUE_CYCLES * max(wave.second_fetch - pc, 0)
+            )
 
         if unit >= Unit.SMEM:
             ready = time if unit == Unit.VALU else max(time, _available(chip, cu, simd, wave, unit))
@@ -160,7 +164,7 @@ def _step_wave(chip: Any, cu: Any, slot: int, now: int, until: int) -> None:
             time = max(time, wave.scalar_ready)
             if _has_entry(wave, pc):
                 following = _take_branch(chip, wave, time)
-                due -= chip.branch_cycles - cycles
+                due -= chip.branch_cycles - cycles  # counts the extra cycles as its stall
                 cycles = chip.branch_cycles
         elif unit == Unit.MATRIX:
             cu.matrix_free[simd] = time + operation.busy_cycles
@@ -190,7 +194,7 @@ def _run_quantum(chip: Any, cu: Any, until: int) -> int:
             return key
         slot = slot_of(key)
         _step_wave(chip, cu, slot, key >> TIME_SHIFT, until)
-        update_simd(cu, slot >> 3)
+        update_simd(cu, slot // SLOTS_PER_SIMD)
 
 
 @entry_point

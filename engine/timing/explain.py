@@ -9,10 +9,10 @@ from engine.emulator.launch import Launch
 from engine.gpu import GpuConfig
 from engine.isa import disassemble
 from engine.isa.instruction import Instruction
-from engine.occupancy import LIMITERS
+from engine.occupancy import LIMITERS, SIMDS
 from engine.stream import ProfileRow
 from engine.timing.chip import Tally
-from engine.timing.records import EVENTS, LINE_BYTES, SECTOR_BYTES, SIMDS, VM_RING, Unit
+from engine.timing.records import EVENTS, LINE_BYTES, SECTOR_BYTES, VM_RING, Unit
 
 Totals = defaultdict[str, float]
 

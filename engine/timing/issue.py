@@ -8,7 +8,7 @@ that cycle. Other waves' gates are so low that they never count.
 from typing import Any
 
 from engine.native import inlined
-from engine.timing.records import SIMDS, SLOTS, SLOTS_PER_SIMD
+from engine.timing.records import ISSUE_CYCLES, SLOTS, SLOTS_PER_SIMD
 
 SLOT_BITS, AGE_BITS = 5, 15
 TIME_SHIFT = SLOT_BITS + AGE_BITS
@@ -35,7 +35,7 @@ def rank(age: int, slot: int) -> int:
 @inlined
 def schedule(cu: Any, slot: int, time: int, wants_alu: bool) -> None:
     own_rank = cu.keys[slot] & _RANK
-    turn = (time + SIMDS - 1) & -SIMDS  # a CU serves its SIMDs in rotation
+    turn = (time + ISSUE_CYCLES - 1) & -ISSUE_CYCLES
     cu.keys[slot] = turn << TIME_SHIFT | own_rank
     cu.gates[slot] = own_rank if wants_alu else _OPEN
 

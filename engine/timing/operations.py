@@ -7,9 +7,8 @@ import numpy as np
 from engine.gpu import GpuConfig
 from engine.isa.instruction import Encoding, File, Instruction
 from engine.isa.modifier_syntax import WAIT_COUNTERS
-from engine.timing.records import OPERATION, Reach, Unit
+from engine.timing.records import ISSUE_CYCLES, OPERATION, Reach, Unit
 
-ISSUE_CYCLES = 4
 _FETCH_BYTES = 32
 _SLEEP_CYCLES = 64
 # An older wave can take over the ALU only between runs, so they are kept short.

@@ -3,8 +3,8 @@
 import math
 
 from engine.gpu import GpuConfig
+from engine.occupancy import SIMDS
 from engine.timing.explain import Totals, utilizations
-from engine.timing.records import SIMDS
 
 
 class Governor:

@@ -5,8 +5,9 @@ from enum import IntEnum
 import numpy as np
 
 from engine.native import record_viewer
+from engine.occupancy import SIMDS
 
-SIMDS = 4
+ISSUE_CYCLES = SIMDS  # a CU serves its SIMDs in rotation
 SLOTS_PER_SIMD = 8
 SLOTS = SIMDS * SLOTS_PER_SIMD
 LINE_SHIFT, SECTOR_SHIFT = 7, 6

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from engine.buffer import Buffer
 from engine.emulator.launch import Launch
 from engine.emulator.memory import Allocation
 from engine.gpu import GpuConfig
@@ -82,7 +83,7 @@ class SampledStream(TimedStream):
         else:
             tally, _ = super().simulate(launch, operations)
         is_sampled = plan is not None or (survey is not None and not survey.undone)
-        if is_sampled or any(allocation.incomplete for allocation in use.touched.values()):
+        if is_sampled or any(item.incomplete for item in (*use.touched.values(), *launch.buffers)):
             self._spoil(use)
 
         weight = effort(survey, operations) / survey.wave_instructions.sum() if survey else 1
@@ -122,6 +123,16 @@ class SampledStream(TimedStream):
 
     def upload(self, offset: int, size: int) -> None:
         super().upload(offset, size)
+        self._forget_surveys()
+
+    def transfer(self, destination: Buffer, source: Buffer | None) -> None:
+        super().transfer(destination, source)
+        self._forget_surveys()
+        for repeat in self._repeats:
+            repeat.written[destination.allocation.offset] = destination.allocation
+
+    def _forget_surveys(self) -> None:
+        """New data may steer a kernel another way."""
         for habits in self._habits.values():
             habits.forget()
 

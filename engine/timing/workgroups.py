@@ -14,13 +14,13 @@ from engine.emulator.scheduler import (
 )
 from engine.emulator.state import TRACE_KIND_BITS, Stop
 from engine.native import clear_bytes, i64_at, inlined, internal, word
+from engine.occupancy import SIMDS
 from engine.timing.caches import plain_set
 from engine.timing.fabric import served
 from engine.timing.issue import rank, schedule, suspend, update_simd
 from engine.timing.records import (
     COMPUTE_UNIT_BYTES,
     DIE_BYTES,
-    SIMDS,
     SLOTS_PER_SIMD,
     TIMED_GROUP_BYTES,
     TIMED_WAVE_BYTES,

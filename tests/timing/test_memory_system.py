@@ -137,3 +137,23 @@ def test_a_dword_read_takes_its_deepest_bank_in_each_half(dwords, lanes):
     for _ in ("counted", "remembered"):
         cycles = _read_cycles(address_of(state), address_of(addresses), lanes)
         assert cycles % (1 << CYCLE_BITS) == expected
+
+
+def test_a_write_must_take_the_data_from_the_dies_that_read_it():
+    def cycles(probe_ns):
+        bench = Bench(probe_ns=probe_ns)
+        source, shared = bench.gpu.zeros(2**15), bench.gpu.zeros(2**15)
+        bench.launch("walk", 8, 64, shared, bench.out, 1024, 1)
+        return bench.cycles("scale", 128, 256, source, shared, 1)
+
+    lines_given_up_by_each_die = 1024 * 7 / 8
+    assert cycles(10) - cycles(5) == pytest.approx(lines_given_up_by_each_die * 5 * 2.1, rel=0.05)
+
+
+def test_pages_beyond_the_tlb_cost_a_miss():
+    def cycles(entries):
+        bench = Bench(tlb_entries=entries, tlb_miss_ns=500, l1_bytes=8 * KIB, l2_bytes=2 * KIB)
+        launch = ("scale", 1, 48, bench.gpu.zeros(48 * 2**19), bench.out, 2**19)
+        return [bench.cycles(*launch) for _ in range(2)][-1]
+
+    assert cycles(32) > cycles(64) + 500 * 2.1

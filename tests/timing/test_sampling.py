@@ -110,3 +110,16 @@ def test_a_long_run_of_launches_is_extrapolated():
     assert figures == pytest.approx(expected, rel=0.01)
     with pytest.raises(engine.IncompleteOutputError):
         values.numpy()
+
+
+def test_a_copy_among_skipped_launches_is_incomplete():
+    bench = Bench("sampled", **SMALL_CHIP)
+    values, copied = (bench.gpu.zeros(256, np.int32) for _ in range(2))
+
+    def body(_):
+        bench.launch("increment", 1, 256, values)
+        bench.gpu.copy(copied, values)
+
+    bench.gpu.repeat(2000, body)
+    with pytest.raises(engine.IncompleteOutputError):
+        copied.numpy()
