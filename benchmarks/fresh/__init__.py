@@ -1,1 +1,1 @@
-"""Ten everyday kernels that are no part of the benchmarks, the tests or any calibration."""
+"""Ten everyday kernels that the engine was not tuned for."""
