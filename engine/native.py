@@ -147,6 +147,16 @@ def clear_bytes(builder: Any, address: Any, size: Any) -> None:
 
 
 @operation
+def prefetch(builder: Any, address: Any) -> None:
+    """Start bringing an address into the host's cache. Any address is harmless."""
+    signature = ir.FunctionType(ir.VoidType(), [I8.as_pointer(), I32, I32, I32])
+    function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=signature)
+    for_reading, keep_close, as_data = I32(0), I32(3), I32(1)
+    pointer = builder.inttoptr(address, I8.as_pointer())
+    builder.call(function, [pointer, for_reading, keep_close, as_data])
+
+
+@operation
 def lowest_bit(builder: Any, bits: Any) -> Any:
     """The position of the lowest set bit, or 64."""
     return builder.cttz(bits, ir.IntType(1)(0))

@@ -4,7 +4,7 @@ from typing import Any
 
 from engine.emulator.scheduler import Progress
 from engine.emulator.state import TRACE_KIND_BITS, TRACE_LANE_BITS, Access, Stop
-from engine.native import entry_point, i64_at, inlined, internal, word
+from engine.native import entry_point, i64_at, inlined, internal, lowest_bit, prefetch, word
 from engine.timing.issue import ASLEEP, TIME_SHIFT, next_key, schedule, slot_of, update_simd
 from engine.timing.memory_pipes import access_vector, load_scalar, take_lds_cycles, use_lds
 from engine.timing.records import (
@@ -12,7 +12,9 @@ from engine.timing.records import (
     LGKM_RING,
     OPERATION_BYTES,
     PROFILE_BYTES,
+    SLOTS,
     SLOTS_PER_SIMD,
+    TIMED_WAVE_BYTES,
     VM_RING,
     Unit,
     chip_at,
@@ -31,6 +33,7 @@ from engine.timing.workgroups import (
 
 QUANTUM_CYCLES = 256
 _LDS_QUEUE_CYCLES = 64  # a wave may go on while its access waits this long
+_BUSY_WAVE_BYTES = 320  # of a timed wave, as far as the start of `vm_done`
 _CROSS_LANE_CYCLES, _BANK_VISIT_CYCLES = 2, 4
 
 
@@ -185,9 +188,30 @@ def _step_wave(chip: Any, cu: Any, slot: int, now: int, until: int) -> None:
     chip.events.instructions += issued
 
 
+@inlined
+def _prefetch_waves(cu: Any, until: int) -> None:
+    """Since its last turn, the other CUs have pushed this one out of the host's cache."""
+    due = 0
+    for slot in range(SLOTS):
+        due |= (cu.keys[slot] >> TIME_SHIFT < until) << slot
+    pending = due
+    while pending:
+        address = cu.waves + lowest_bit((pending,)) * TIMED_WAVE_BYTES
+        pending &= pending - 1
+        for offset in range(0, _BUSY_WAVE_BYTES, 64):
+            prefetch((address + offset,))
+    while due:
+        wave = wave_in(cu, lowest_bit((due,)))
+        due &= due - 1
+        prefetch((wave.cursor,))
+        prefetch((wave.cursor + 64,))
+
+
 @internal
 def _run_quantum(chip: Any, cu: Any, until: int) -> int:
     """Returns the key of the CU's next wave."""
+    if next_key(cu) >> TIME_SHIFT < until:
+        _prefetch_waves(cu, until)
     while True:
         key = next_key(cu)
         if key >> TIME_SHIFT >= until or chip.faulted:

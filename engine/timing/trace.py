@@ -15,7 +15,7 @@ from engine.emulator.state import TRACE_KIND_BITS, WAVE, Access
 from engine.native import callback, count_bits, i64_at, inlined, lowest_bit, u32_at
 from engine.timing.lds_banks import bank_cycles
 from engine.timing.records import LINE_SHIFT, SECTOR_SHIFT
-from engine.timing.vectors import block_changes, block_crossings
+from engine.timing.vectors import block_changes, block_crossings, matching_addresses
 
 COUNT_BITS, PARTIAL_BIT = 8, 16
 ADDRESSES = WAVE.fields["addresses"][1]  # type: ignore[index]
@@ -43,24 +43,23 @@ def coalesce(output: int, addresses: int, lanes: int, lane_bytes: int, shift: in
 
 
 @inlined
-def _serialise(pairs: Any, addresses: Any, lanes: int, lane_bytes: int) -> int:
+def _serialise(pairs: Any, addresses: int, lanes: int, lane_bytes: int) -> int:
     """A request carries a sector's worth of lanes. Those on one word go in turn."""
     count, together = 0, 16 if lane_bytes <= 4 else 8
     for first in range(0, 64, together):
-        opened = count
-        for lane in range(first, first + together):
-            if not lanes >> lane & 1:
-                continue
-            sector, pair, steps = addresses[lane] >> SECTOR_SHIFT, opened, 1
+        opened, row = count, first & -16
+        waiting = (lanes >> first & ((1 << together) - 1)) << (first - row)
+        while waiting:
+            address = i64_at(addresses)[row + lowest_bit((waiting,))]
+            same = matching_addresses((addresses + 8 * row, address)) & waiting
+            waiting ^= same
+            sector, pair = address >> SECTOR_SHIFT, opened
             while pair < count and pairs[2 * pair] != sector:
                 pair += 1
             if pair == count:
-                pairs[2 * pair], pairs[2 * pair + 1] = sector, 1
+                pairs[2 * pair], pairs[2 * pair + 1] = sector, 0
                 count += 1
-                continue
-            for earlier in range(first, lane):
-                steps += lanes >> earlier & 1 & (addresses[earlier] == addresses[lane])
-            pairs[2 * pair + 1] = max(pairs[2 * pair + 1], steps)
+            pairs[2 * pair + 1] = max(pairs[2 * pair + 1], count_bits((same,)))
     return count
 
 
@@ -78,7 +77,7 @@ def record_access(wave_address: int, index: int, access: int, lanes: int, lane_b
         words[2] = (wave.addresses[0] + lane_bytes - 1) >> SECTOR_SHIFT
         wave.trace += 12
     elif access == Access.ATOMIC:
-        count = _serialise(u32_at(wave.trace + 8), i64_at(addresses), lanes, lane_bytes)
+        count = _serialise(u32_at(wave.trace + 8), addresses, lanes, lane_bytes)
         words[1] = lane_bytes << COUNT_BITS | count
         wave.trace += 8 + 8 * count
     else:

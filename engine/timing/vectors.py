@@ -43,6 +43,13 @@ def matching_tags(builder: Any, address: Any, tag: Any) -> Any:
 
 
 @operation
+def matching_addresses(builder: Any, addresses: Any, address: Any) -> Any:
+    """A bit for each of 16 addresses that equals `address`."""
+    own = _load(builder, addresses, I64, 16)
+    return _bits(builder, builder.icmp_unsigned("==", own, _splat(builder, address, own)))
+
+
+@operation
 def push_tag(builder: Any, address: Any, tag: Any, last: Any) -> None:
     """Put `tag` first among 16, moving the others up as far as position `last`."""
     tags = _load(builder, address, I32, 16)
