@@ -24,7 +24,7 @@ lds_bytes: 65536  # paper
 lds_granule_bytes: 512  # LLVM
 lds_banks: 32  # profiler
 lds_latency_cycles: 55  # fitted
-lds_issue_cycles: 1  # fitted
+lds_issue_cycles: 0.534  # fitted
 
 scalar_cache_bytes: 16384  # mt4g
 scalar_cache_ways: 16  # fitted
@@ -35,11 +35,11 @@ l1_bytes: 32768  # paper
 l1_ways: 64  # profiler
 l1_latency_cycles: 104  # fitted
 l1_bytes_per_cycle: 62  # fitted
-l1_lookup_cycles: 1  # fitted
+l1_lookup_cycles: 1.092  # fitted
 l1_fill_bytes_per_cycle: 64  # fitted
 l1_outstanding_misses: 256  # fitted
 l1_queue_cycles: 512  # fitted
-l1_miss_cycles: 125  # fitted
+l1_miss_cycles: 141  # fitted
 
 l2_bytes: 4194304  # paper
 l2_ways: 16  # paper
@@ -49,14 +49,14 @@ l2_write_bytes_per_cycle: 64  # paper
 
 fabric_read_gbps: 600  # fitted
 fabric_write_gbps: 600  # fitted
-probe_ns: 0.75  # fitted
+probe_ns: 0.658  # fitted
 tlb_entries: 32  # fitted
 tlb_miss_ns: 48  # fitted
 memory_channels: 128  # paper
 infinity_cache_bytes: 268435456  # paper
 infinity_cache_ways: 16  # paper
-infinity_cache_gbps: 5400  # fitted
-infinity_cache_refill_cost: 0.3  # fitted
+infinity_cache_gbps: 5235.0  # fitted
+infinity_cache_refill_cost: 0.4878  # fitted
 l2_miss_ns: 114  # fitted
 hbm_bytes: 206158430208  # paper
 hbm_gbps: 4300  # fitted
@@ -65,9 +65,9 @@ atomic_line_ns: 9.47  # fitted
 atomic_channel_ns: 4.0  # fitted
 
 dispatch_workgroup_cycles: 4  # fitted
-dispatch_wave_cycles: 2.7  # fitted
+dispatch_wave_cycles: 3.031  # fitted
 dispatch_latency_cycles: 200  # fitted
-launch_us: 1.2  # fitted
+launch_us: 1.402  # fitted
 launch_interval_us: 2.48  # fitted
 event_us: 2.0  # fitted
 event_floor_us: 5.75  # fitted
@@ -76,8 +76,8 @@ first_launch_us: 510  # fitted on the MI300A
 
 power_valu: 0.05  # fitted
 power_matrix: 0.5  # assumed: no shipped measurement uses the matrix cores
-power_lds: 0.22  # fitted
-power_l1: 0.15  # fitted
-power_fabric: 0.2  # fitted
+power_lds: 0.3711  # fitted
+power_l1: 0.1901  # fitted
+power_fabric: 0.1076  # fitted
 power_headroom: 0.06  # fitted
 power_response_ms: 4  # fitted

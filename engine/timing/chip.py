@@ -22,6 +22,7 @@ from engine.timing.trace import record_access
 
 _CU_BYTES = SLOTS * (records.TIMED_WAVE_BYTES + records.TIMED_GROUP_BYTES + records.TRACE_BYTES)
 _MOST_CUS = 32 * 256
+_EVENT_COUNT = EVENTS.itemsize // 8
 
 
 class _Workspace(threading.local):
@@ -43,15 +44,15 @@ class Tally:
 
     @property
     def events(self) -> np.void:
-        return self.vector[: len(EVENTS)].view(EVENTS)[0]
+        return self.vector[: _EVENT_COUNT].view(EVENTS)[0]
 
     @property
     def issues(self) -> np.ndarray:
-        return self.vector[len(EVENTS) :: 2]
+        return self.vector[_EVENT_COUNT :: 2]
 
     @property
     def stall_cycles(self) -> np.ndarray:
-        return self.vector[len(EVENTS) + 1 :: 2]
+        return self.vector[_EVENT_COUNT + 1 :: 2]
 
 
 @dataclass(frozen=True)

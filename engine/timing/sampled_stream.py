@@ -190,7 +190,7 @@ class SampledStream(TimedStream):
 
 def _use_of(launch: Launch, habits: _Habits, survey: Survey | None) -> _Use:
     live = {allocation.offset: allocation for allocation in launch.memory.allocations()}
-    passed = {allocation.offset for allocation in launch.buffers}
+    passed = frozenset(allocation.offset for allocation in launch.buffers)
     if survey is None:
         touched = written = passed
     else:
