@@ -16,9 +16,10 @@ from numpy.typing import ArrayLike, DTypeLike
 from engine.buffer import Buffer
 from engine.emulator.memory import DeviceMemory
 from engine.errors import ConfigError, LaunchError
-from engine.gpu import GpuConfig, hint, load_gpu
+from engine.gpu import GpuConfig, load_gpu
 from engine.loader import CodeObject, compile_hip, load_code_object
 from engine.loader.targets import runs_on, wrong_target
+from engine.spelling import suggestion
 
 # These bring in numba, for which an error in a Device's arguments should not wait.
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ class Device:
         lazy_loading: bool = False,
     ) -> None:
         if fidelity not in FIDELITIES:
-            raise ConfigError(f"unknown fidelity {fidelity!r}{hint(fidelity, FIDELITIES)}")
+            raise ConfigError(f"unknown fidelity {fidelity!r}; {suggestion(fidelity, FIDELITIES)}")
         self.config = load_gpu(gpu)
         self.fidelity = fidelity
         self._memory = DeviceMemory(self.config.hbm_bytes)

@@ -1,11 +1,10 @@
 """The parameters of a GPU, and reading them from its YAML file."""
 
 import dataclasses
-import difflib
 import functools
 import numbers
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from typing import Any
 import yaml
 
 from engine.errors import ConfigError
+from engine.spelling import suggestion
 
 GPU_FOLDER = Path(__file__).parent / "gpus"
 ARCHITECTURES = ("gfx942", "gfx950", "gfx1251")
@@ -137,7 +137,8 @@ class GpuConfig:
 
     def __post_init__(self) -> None:
         if self.arch not in ARCHITECTURES:
-            raise ConfigError(f"unknown gpu.arch {self.arch!r}{hint(self.arch, ARCHITECTURES)}")
+            hint = suggestion(self.arch, ARCHITECTURES)
+            raise ConfigError(f"unknown gpu.arch {self.arch!r}; {hint}")
         if not isinstance(self.calibrated, bool):
             raise ConfigError(f"gpu.calibrated must be true or false, not {self.calibrated!r}")
         for name, parameter in GPU_PARAMETERS.items():
@@ -181,13 +182,6 @@ GPU_PARAMETERS = {
 }
 
 
-def hint(name: object, choices: Iterable[str]) -> str:
-    """The end of an error message: the nearest valid name, or else all of them."""
-    names = sorted(choices)
-    nearest = difflib.get_close_matches(str(name).lower(), names, n=1, cutoff=0.5)
-    return f"; did you mean {nearest[0]}?" if nearest else f"; choose from {', '.join(names)}"
-
-
 def gpu_names() -> list[str]:
     return sorted(path.stem for path in GPU_FOLDER.glob("*.yaml"))
 
@@ -209,9 +203,11 @@ def load_gpu(gpu: "str | os.PathLike[str] | Mapping[str, Any] | GpuConfig") -> G
 
 @functools.cache
 def _shipped(name: str) -> GpuConfig:
-    if name.lower() not in gpu_names():
-        raise ConfigError(f"unknown GPU {name!r}{hint(name, gpu_names())}")
-    return _read(GPU_FOLDER / f"{name.lower()}.yaml")
+    if name.lower() in gpu_names():
+        return _read(GPU_FOLDER / f"{name.lower()}.yaml")
+    if of_arch := [each for each in gpu_names() if _shipped(each).arch == name.lower()]:
+        raise ConfigError(f"{name} is an architecture, not a GPU; name {' or '.join(of_arch)}")
+    raise ConfigError(f"unknown GPU {name!r}; {suggestion(name, gpu_names())}")
 
 
 def _read(path: Path) -> GpuConfig:
@@ -228,7 +224,7 @@ def _from_values(values: dict[str, Any]) -> GpuConfig:
     known = [field.name for field in dataclasses.fields(GpuConfig)]
     for key in values:
         if key not in known:
-            raise ConfigError(f"unknown GPU parameter {key!r}{hint(key, known)}")
+            raise ConfigError(f"unknown GPU parameter {key!r}; {suggestion(key, known)}")
     if missing := [key for key in known if key not in values]:
         raise ConfigError(
             f"the GPU lacks {', '.join(missing)}; `base: mi300x` would take them from that GPU"

@@ -9,8 +9,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from engine.spelling import suggestion
 from experiments.definition import Benchmark
-from experiments.errors import BenchmarkError, suggestion
+from experiments.errors import BenchmarkError
 from experiments.user_file import SOURCE_SUFFIXES, named_files, run_file
 
 _ROOT = Path(__file__).parent

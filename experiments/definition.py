@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from experiments.errors import BenchmarkError, InvalidPoint, suggestion
+from engine.spelling import suggestion
+from experiments.errors import BenchmarkError, InvalidPoint
 from experiments.parameter import Parameter, Point, Value
 
 if TYPE_CHECKING:

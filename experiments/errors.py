@@ -1,8 +1,5 @@
 """Everything that finding and running a benchmark raises, apart from the engine's errors."""
 
-import difflib
-from collections.abc import Collection
-
 
 class BenchmarkError(ValueError):
     """A benchmark does not exist, or its file does not define one properly."""
@@ -14,11 +11,3 @@ class InvalidPoint(ValueError):
 
 class WrongResult(Exception):
     """An output differs from its reference."""
-
-
-def suggestion(name: str, valid: Collection[str]) -> str:
-    """The end of a message about an unknown name: the nearest valid one, or else all of them."""
-    nearest = difflib.get_close_matches(name, valid, n=1)
-    if nearest:
-        return f"did you mean '{nearest[0]}'?"
-    return f"valid names: {', '.join(valid) or 'none'}"

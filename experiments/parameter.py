@@ -9,7 +9,7 @@ from decimal import Decimal
 from types import SimpleNamespace
 from typing import Any
 
-from experiments.errors import suggestion
+from engine.spelling import suggestion
 
 Value = int | float | str | bool
 
@@ -58,7 +58,7 @@ class Parameter:
         parsed = self._convert(str(value).strip())
         if self.choices and parsed not in self.choices:
             names = [str(choice) for choice in self.choices]
-            raise ValueError(f"'{value}' is not a choice; {suggestion(str(value), names)}")
+            raise ValueError(f"'{value}' is not a choice; {suggestion(value, names)}")
         if self.low is not None and parsed < self.low:
             raise ValueError(f"{value} is below the minimum of {self.low}")
         if self.high is not None and parsed > self.high:

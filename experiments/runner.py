@@ -9,8 +9,9 @@ from numbers import Real
 from typing import Any
 
 import engine
+from engine.spelling import suggestion
 from experiments.definition import Benchmark
-from experiments.errors import BenchmarkError, InvalidPoint, suggestion
+from experiments.errors import BenchmarkError, InvalidPoint
 from experiments.host import Host
 
 FIDELITIES = ("auto", "full", "sampled", "functional")

@@ -1,6 +1,5 @@
 """Failures that the command line reports in one message, and its exit statuses."""
 
-import difflib
 from collections.abc import Iterable
 
 EXIT_OK = 0
@@ -23,7 +22,6 @@ class PoolError(SweepError):
 
 def unknown_name(kind: str, name: object, valid: Iterable[str]) -> BadInput:
     """The error for a misspelt name, which offers the nearest valid one."""
-    names = sorted(valid)
-    nearest = difflib.get_close_matches(str(name).lower(), names, n=1, cutoff=0.5)
-    hint = f"Did you mean '{nearest[0]}'?" if nearest else f"Valid names: {', '.join(names)}."
-    return BadInput(f"unknown {kind} '{name}'. {hint}")
+    from engine.spelling import suggestion  # --help should not wait for the engine
+
+    return BadInput(f"unknown {kind} '{name}'; {suggestion(name, valid)}")

@@ -1,12 +1,12 @@
 """Finding a symbol by its mangled, demangled or plain name."""
 
-import difflib
 import re
 from collections.abc import Collection
 
 import pycxxfilt
 
 from engine.errors import UnknownSymbolError
+from engine.spelling import nearest_name
 
 _MAX_LISTED = 12
 
@@ -31,9 +31,8 @@ def find_symbol(name: str, symbols: Collection[str], what: str) -> str:
         return matches[0]
     if matches:
         raise UnknownSymbolError(f"{what} {name!r} is ambiguous; it could be {listed(matches)}")
-    by_plain_name = {names[-1]: symbol for symbol, names in spellings.items()}
-    nearest = difflib.get_close_matches(wanted, by_plain_name, n=1)
-    hint = f" (did you mean {nearest[0]!r}?)" if nearest else ""
+    nearest = nearest_name(wanted, (names[-1] for names in spellings.values()))
+    hint = f" (did you mean {nearest!r}?)" if nearest else ""
     raise UnknownSymbolError(f"no {what} named {name!r}{hint}; the module has {listed(symbols)}")
 
 

@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from typing import Any
 
 import engine
-from experiments.errors import InvalidPoint, WrongResult, suggestion
+from engine.spelling import suggestion
+from experiments.errors import InvalidPoint, WrongResult
 from experiments.gemm import files, rules, run
 from experiments.gemm.arguments import chosen_gpu, given_options
 from experiments.gemm.instructions import INSTRUCTIONS, peak_tflops
@@ -132,7 +133,7 @@ def _all_options(arguments: argparse.Namespace) -> dict[str, Any]:
     for path in arguments.config:
         options |= files.read_options(path)
         for name in options.keys() - _OPTION_NAMES:
-            hint = suggestion(str(name), _OPTION_NAMES)
+            hint = suggestion(name, _OPTION_NAMES)
             raise InvalidPoint(f"{path}: unknown option '{name}'; {hint}")
     return given_options(arguments, options)
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, Self
 
-from experiments.errors import InvalidPoint, suggestion
+from engine.spelling import suggestion
+from experiments.errors import InvalidPoint
 from experiments.parameter import Parameter, Point, Value
 
 NONE = "None"
@@ -66,7 +67,7 @@ class Options:
         parameters = cls.parameters()
         for name in options:
             if name not in parameters:
-                raise InvalidPoint(f"unknown option '{name}'; {suggestion(str(name), parameters)}")
+                raise InvalidPoint(f"unknown option '{name}'; {suggestion(name, parameters)}")
         values: dict[str, Any] = {}
         for name, parameter in parameters.items():
             value = options.get(name)

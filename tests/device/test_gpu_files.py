@@ -28,13 +28,13 @@ def test_a_file_takes_the_rest_from_its_base(tmp_path):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"clock_mz": 1}, "did you mean clock_mhz"),
+        ({"clock_mz": 1}, "did you mean 'clock_mhz'"),
         ({"clock_mhz": -1}, "from 100 to 10000 MHz"),
         ({"clock_mhz": float("nan")}, "from 100"),
         ({"xcds": 2.5}, "whole number"),
         ({"xcds": "many"}, "must be a number"),
         ({"l2_bytes": 5000}, "multiple of 2048"),
-        ({"arch": "gfx924"}, "did you mean gfx942"),
+        ({"arch": "gfx924"}, "did you mean 'gfx942'"),
     ],
 )
 def test_an_impossible_parameter_is_refused_by_name(changes, message):
@@ -43,7 +43,12 @@ def test_an_impossible_parameter_is_refused_by_name(changes, message):
 
 
 def test_unknown_names_get_the_nearest():
-    with pytest.raises(engine.ConfigError, match="did you mean mi355x"):
+    with pytest.raises(engine.ConfigError, match="did you mean 'mi355x'"):
         engine.Device("mi355")
-    with pytest.raises(engine.ConfigError, match="did you mean sampled"):
+    with pytest.raises(engine.ConfigError, match="did you mean 'sampled'"):
         engine.Device("mi300a", fidelity="sample")
+
+
+def test_an_architecture_in_place_of_a_gpu_gets_its_gpus():
+    with pytest.raises(engine.ConfigError, match="name mi300a or mi300x"):
+        engine.load_gpu("gfx942")

@@ -99,8 +99,8 @@ def test_shipped_recipes_are_valid(name):
     ("overrides", "message"),
     [
         ("", "nothing to fit"),
-        ("parameter=[launch_us]", "Did you mean 'parameters'"),
-        ("parameters=[lanch_us]", "Did you mean 'launch_us'"),
+        ("parameter=[launch_us]", "did you mean 'parameters'"),
+        ("parameters=[lanch_us]", "did you mean 'launch_us'"),
         ("recipe=mi300z", "unknown recipe"),
         ("parameters=launch_us bounds.launch_us=3", "two numbers"),
         ("parameters=launch_us bounds.hbm_gbps=[200,300]", "not among the parameters"),
@@ -109,7 +109,7 @@ def test_shipped_recipes_are_valid(name):
         ("parameters=launch_us fidelity=functional", "no times to fit"),
         ("parameters=launch_us gpu.clock_mhz=[1000,2000]", "must have one value"),
         ("parameters=launch_us gpu=mi355x", "no measurements"),
-        ("parameters=launch_us hold_out=[cache_latnecy]", "Did you mean 'cache_latency'"),
+        ("parameters=launch_us hold_out=[cache_latnecy]", "did you mean 'cache_latency'"),
         ("parameters=launch_us grid.benchmark=cache_latency hold_out=cache_latency", "no row"),
     ],
 )

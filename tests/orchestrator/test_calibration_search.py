@@ -119,7 +119,7 @@ def test_every_position_gives_a_valid_gpu(name):
 @pytest.mark.parametrize(
     ("name", "bounds", "message"),
     [
-        ("launch_uss", None, "Did you mean 'launch_us'"),
+        ("launch_uss", None, "did you mean 'launch_us'"),
         ("l2_ways", None, "too few values"),
         ("launch_us", (1, 5000), "must lie within"),
         ("launch_us", (4, 6), "starts at 3"),

@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from experiments.errors import suggestion
+from engine.spelling import suggestion
 from experiments.gemm.library.datatypes import TypeName
 
 Accumulation = Literal[
