@@ -125,14 +125,6 @@ class Instruction:
     original: "Instruction | None" = None  # what it stands for, if the emulator has rewritten it
 
     @property
-    def is_dpp(self) -> bool:
-        return "dpp_ctrl" in self.fields
-
-    @property
-    def is_sdwa(self) -> bool:
-        return "src0_sel" in self.fields
-
-    @property
     def branch_target(self) -> int:
         """The offset at which a branch or s_call_b64 lands."""
         distance = (self.fields["simm16"] ^ 0x8000) - 0x8000

@@ -31,7 +31,6 @@ class Descriptor:
     dx10_clamp: bool
     ieee_mode: bool
     fp16_overflow: bool
-    uses_scratch: bool
     uses_dynamic_stack: bool
     user_sgprs: tuple[str, ...]  # the enabled keys of USER_SGPR_WIDTHS
     user_sgpr_count: int  # preloaded arguments included
@@ -58,7 +57,6 @@ def parse_descriptor(data: bytes, arch: str) -> Descriptor:
         dx10_clamp=is_gfx125x or _flag(rsrc1, 21),
         ieee_mode=is_gfx125x or _flag(rsrc1, 23),
         fp16_overflow=_flag(rsrc1, 26),
-        uses_scratch=_flag(rsrc2, 0),
         uses_dynamic_stack=_flag(enables, 11),
         user_sgprs=tuple(name for bit, name in enumerate(USER_SGPR_WIDTHS) if _flag(enables, bit)),
         user_sgpr_count=_bits(rsrc2, 1, 6 if is_gfx125x else 5),

@@ -51,12 +51,6 @@ class Pointer:
     def store(self, value: Value) -> None:
         current().add(f"store {value}, {self}, align 1")
 
-    def load_where(self, active: Value, otherwise: Value) -> Value:
-        """Read only the active elements of a vector."""
-        arguments = f"ptr align 1 {self.name}, {active}, {otherwise}"
-        call = f"call {otherwise.llvm_type} @llvm.masked.load({arguments})"
-        return emit(otherwise.type, otherwise.lanes, call)
-
     def store_where(self, active: Value, value: Value) -> None:
         current().add(f"call void @llvm.masked.store({value}, ptr align 1 {self.name}, {active})")
 
