@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from engine.emulator.memory import Allocation
 from engine.errors import IncompleteOutputError, LaunchError
@@ -37,6 +37,12 @@ class Buffer:
                 'use fidelity="full" or "functional" to read outputs'
             )
         return self._array.copy()
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
+        """Without this, numpy would take a buffer for a single object."""
+        if copy is False:
+            raise ValueError("device memory can only be read as a copy")
+        return np.asarray(self.numpy(), dtype)
 
     def write(self, array: ArrayLike) -> None:
         """Upload an array of the same shape."""

@@ -1,7 +1,7 @@
 """A code object loaded on a device, and its kernels."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from engine.emulator.arguments import Dimensions
 from engine.emulator.launch import Launch, dimensions
 from engine.emulator.memory import DeviceMemory
 from engine.emulator.program import build_program
-from engine.errors import LaunchError
+from engine.errors import LaunchError, UnknownSymbolError
 from engine.loader import CodeObject, KernelInfo
 from engine.stream import Run, Stream
 
@@ -74,6 +74,17 @@ class Module:
         if name not in self._kernels:
             self._kernels[name] = Kernel(self, self.code.kernel(name))
         return self._kernels[name]
+
+    def __contains__(self, name: str) -> bool:
+        try:
+            self.code.kernel(name)
+        except UnknownSymbolError:
+            return False
+        return True
+
+    def __iter__(self) -> Iterator[str]:
+        """The kernels' mangled names."""
+        return iter(self.code.kernels)
 
     def variable(self, name: str, dtype: DTypeLike = np.uint8) -> Buffer:
         """A __device__ or __constant__ variable, as a flat array."""

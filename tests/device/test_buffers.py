@@ -49,3 +49,8 @@ def test_memory_runs_out_and_comes_back(gpu):
 def test_a_write_that_does_not_fit_is_refused(gpu):
     with pytest.raises(engine.LaunchError, match=r"float64\[4\] into Buffer\(int32\[4\]"):
         gpu.zeros(4, np.int32).write(np.ones(4))
+
+
+def test_numpy_reads_a_buffer_as_its_contents(gpu):
+    array = np.arange(6, dtype=np.int16).reshape(2, 3)
+    np.testing.assert_array_equal(np.asarray(gpu.to_device(array)), array, strict=True)

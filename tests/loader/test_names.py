@@ -1,5 +1,6 @@
 import pytest
 
+import engine
 from engine.errors import UnknownSymbolError
 from engine.loader import compile_hip, load_code_object
 
@@ -47,3 +48,10 @@ def test_an_ambiguous_name_lists_the_choices(code, name, listed):
 def test_a_misspelt_name_gets_a_suggestion(code):
     with pytest.raises(UnknownSymbolError, match="did you mean 'copy'"):
         code.kernel("cpy")
+
+
+def test_a_module_says_which_kernels_it_has(code):
+    module = engine.Device("mi300a", fidelity="functional").load(code)
+    assert "blas::copy" in module
+    assert "paste" not in module
+    assert "_Z4swapPi" in list(module)
