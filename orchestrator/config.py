@@ -87,6 +87,12 @@ def load_settings(overrides: Sequence[str], config_dirs: Sequence[Path] = ()) ->
 def _validate(composed: Composed) -> Settings:
     values = composed.values
     options = _parse_options(values)
+    catalogue = _Catalogue()
+    listed = values.get("grid.benchmark")
+    names = [] if listed is None else _axis("grid.benchmark", listed)
+    selected = [catalogue.add(name) for name in names]
+    cases = [_parse_case(case, catalogue) for case in as_list(values.get("cases"))]
+    _qualify_gpu_axes(composed, catalogue.benchmarks.values())
     gpu, gpu_axes = _parse_gpu(composed)
     if not gpu.timed and options["fidelity"] != "functional":
         raise BadInput(f"{gpu.name} has no timing model. Add fidelity=functional.")
@@ -95,9 +101,7 @@ def _validate(composed: Composed) -> Settings:
         for key, value in values.items()
         if key.startswith(GRID_PREFIX) and not key.startswith("grid.gpu.") and value is not None
     }
-    catalogue = _Catalogue()
-    selected = [catalogue.add(name) for name in axes.pop("benchmark", [])]
-    cases = [_parse_case(case, catalogue) for case in as_list(values.get("cases"))]
+    axes.pop("benchmark", None)
     if not (catalogue.benchmarks or options["measured_rows"]):
         raise BadInput(
             "nothing to run. Name a sweep, as in +sweep=smoke, or a benchmark, as in "
@@ -206,6 +210,18 @@ def _axis(key: str, value: Any) -> list[Any]:
     if not values or any(item is None or isinstance(item, list | dict) for item in values):
         raise BadInput(f"{key} must be a value or a list of values, not {value}")
     return values
+
+
+def _qualify_gpu_axes(composed: Composed, chosen: Collection[experiments.Benchmark]) -> None:
+    """`grid.clock_mhz` means `grid.gpu.clock_mhz`, unless a benchmark has such a parameter."""
+    taken = {name for benchmark in chosen for name in benchmark.parameters}
+    for name in engine.GPU_PARAMETERS:
+        short, full = GRID_PREFIX + name, GRID_PREFIX + GPU_PREFIX + name
+        if short in composed.values and name not in taken:
+            axis = composed.values.pop(short)
+            is_overridden = GPU_PREFIX + name in composed.typed_keys or full in composed.typed_keys
+            if short in composed.typed_keys or not is_overridden:
+                composed.values[full] = axis
 
 
 def _parse_gpu(composed: Composed) -> tuple[engine.GpuConfig, dict[str, list[Value]]]:

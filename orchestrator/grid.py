@@ -117,7 +117,7 @@ def _check_names(axes: Iterable[str], benchmarks: Iterable[experiments.Benchmark
     known = {name for benchmark in benchmarks for name in benchmark.parameters}
     for name in axes:
         if name in engine.GPU_PARAMETERS and name not in known:
-            raise unknown_name("parameter", name, [GPU_PREFIX + name])
+            raise BadInput(f"{name} is a GPU parameter, which only the grid can vary")
         if name not in known:
             raise unknown_name("parameter", name, known | {"benchmark"})
 

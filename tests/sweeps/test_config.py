@@ -55,12 +55,27 @@ def test_every_shipped_sweep_has_points():
     assert all(points(f"+sweep={name}") for name in shipped_sweeps())
 
 
-@pytest.mark.parametrize("key", ["gpu.clock_mhz", "grid.gpu.clock_mhz"])
+@pytest.mark.parametrize("key", ["gpu.clock_mhz", "grid.gpu.clock_mhz", "grid.clock_mhz"])
 def test_a_gpu_parameter_is_an_axis(key):
     found = points(ON_TOY, "gpu=mi300x", f"{key}=[1050,2100]", "gpu.l2_bytes=8MiB")
     mi300x = engine.load_gpu("mi300x").replace(l2_bytes=8 * 2**20)
     assert [point.gpu for point in found] == [mi300x.replace(clock_mhz=mhz) for mhz in (1050, 2100)]
     assert [point.gpu_axes for point in found] == [{"gpu.clock_mhz": mhz} for mhz in (1050, 2100)]
+
+
+def test_the_command_line_replaces_a_files_gpu_axis(tmp_path):
+    sweep = sweep_file(tmp_path, "grid: {clock_mhz: [1000, 2000]}")
+    assert [point.gpu.clock_mhz for point in points(sweep, ON_TOY, "gpu.clock_mhz=1700")] == [1700]
+
+
+def test_a_benchmarks_parameter_hides_a_gpus_of_that_name(tmp_path):
+    (tmp_path / "own.py").write_text(
+        "from experiments import Benchmark, Parameter\n"
+        "BENCHMARK = Benchmark(lambda host, p: 1.0, parameters={'lds_bytes': Parameter(0)})\n"
+    )
+    found = points(f"grid.benchmark={tmp_path / 'own.py'}", "grid.lds_bytes=[4,8]")
+    assert values(found, "lds_bytes") == [4, 8]
+    assert not found[0].gpu_axes
 
 
 @pytest.mark.parametrize(
