@@ -5,12 +5,14 @@ no kernel generated; 2 wrong result; 3 unsupported on this GPU, or no solution i
 """
 
 import argparse
+import re
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
 from engine.errors import KernelFault, SimulationError
+from engine.spelling import nearest_name
 from experiments.errors import InvalidPoint, WrongResult
 from experiments.gemm import commands, select_command
 from experiments.gemm.arguments import add_device_options, add_options, add_run_options
@@ -30,6 +32,8 @@ _EXIT_STATUS: dict[type[Exception], int] = {
     UnicodeError: 1,
 }
 _INTERRUPTED = 130
+# argparse takes -0.5 for a value, but -5e-1 for an option.
+_NEGATIVE_WITH_EXPONENT = re.compile(r"-[\d.]+e[-+]?\d+", re.IGNORECASE)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -61,7 +65,17 @@ def _parse(words: list[str]) -> argparse.Namespace:
     elif {"-h", "--help"} & set(words):
         parser.epilog = "COMMAND --help lists the options."
         return parser.parse_args(["--help"])
-    return subparsers.choices[command or "benchmark"].parse_args(words)
+    return _parse_options(subparsers.choices[command or "benchmark"], words)
+
+
+def _parse_options(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespace:
+    spaced = [f" {word}" if _NEGATIVE_WITH_EXPONENT.fullmatch(word) else word for word in words]
+    arguments, unknown = parser.parse_known_args(spaced)
+    if unknown:
+        flag = unknown[0].partition("=")[0]
+        nearest = nearest_name(flag, parser._option_string_actions)
+        parser.error(f"unknown option {flag}" + (f"; did you mean {nearest}?" if nearest else ""))
+    return arguments
 
 
 def _file(text: str) -> Path:

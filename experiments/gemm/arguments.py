@@ -9,7 +9,7 @@ from experiments.errors import InvalidPoint
 from experiments.gemm.errors import Unsupported
 from experiments.gemm.options import Options, Shape, extents
 from experiments.gemm.problem import SIDES
-from experiments.gemm.solution import STORE_PATHS, TO_LDS, TO_VGPR, VIA_VGPR, Solution
+from experiments.gemm.solution import STANDARD, STORE_PATHS, TO_LDS, TO_VGPR, VIA_VGPR, Solution
 from experiments.parameter import Parameter
 
 GPU_OF_ARCH = {"gfx942": "mi300x", "gfx950": "mi355x"}
@@ -92,6 +92,8 @@ def chosen_gpu(arguments: argparse.Namespace, default_arch: str = "gfx942") -> e
         raise InvalidPoint(f"--gpu {arguments.gpu} is {gpu.arch}, not --arch {arch}")
     arch = gpu.arch if gpu else arch
     if arch not in GPU_OF_ARCH:
+        if arch in engine.gpu_names() and engine.load_gpu(arch).arch != arch:
+            raise InvalidPoint(f"{arch} is a GPU, not an architecture; write --gpu {arch}")
         raise Unsupported(f"arch={arch}: kernels are generated for {' and '.join(GPU_OF_ARCH)}")
     return gpu or engine.load_gpu(GPU_OF_ARCH[arch])
 
@@ -107,6 +109,8 @@ def _add_option(group: Any, name: str, parameter: Parameter) -> None:
     text = f"{parameter.meaning}{choices} (default: {default})"
     if parameter.type is bool:
         _add(group, name, help=text, nargs="?", const=True, metavar="true|false")
+    elif name == "streamK":
+        _add(group, name, help=f"{text}; Standard if bare", nargs="?", const=STANDARD, metavar="X")
     else:
         _add(
             group, name, help=text, metavar=parameter.form if isinstance(parameter, Shape) else "X"

@@ -18,7 +18,7 @@ from experiments.gemm.commands import show
 from experiments.gemm.errors import Unsupported
 from experiments.gemm.problem import Problem
 from experiments.gemm.run import Protocol
-from experiments.gemm.solution import STREAM_K_MODES, Solution
+from experiments.gemm.solution import STANDARD, STREAM_K_MODES, Solution
 from experiments.parameter import Parameter
 
 if TYPE_CHECKING:
@@ -39,7 +39,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--bias", action="store_true", help="it must add a bias vector")
     add("--chip_id", type=hexadecimal, help="the GPU's PCI id, such as 75a0")
     add("--wgts", metavar="MxNxK", help="it must have this tile")
-    add("--streamK", choices=STREAM_K_MODES, help="None bars StreamK; any other asks for it")
+    add(
+        "--streamK",
+        choices=STREAM_K_MODES,
+        nargs="?",
+        const=STANDARD,
+        help="asks for StreamK; None bars it",
+    )
     add("--workgroupMappingDim", metavar="X", help="-1 bars a mapping; 0 or 1 asks for one")
     add_device_options(parser)
     add_run_options(parser)

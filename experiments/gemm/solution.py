@@ -23,7 +23,8 @@ STORE_PATHS = (
     "VGPRToGlobalMemoryViaLDSWithGlobal",
     "VGPRToGlobalMemoryWithGlobal",
 )
-STREAM_K_MODES = (NONE, "Standard", "TwoTile", "TwoTileDPFirst")
+STANDARD = "Standard"
+STREAM_K_MODES = (NONE, STANDARD, "TwoTile", "TwoTileDPFirst")
 
 
 def _default_instruction(point: Point) -> str:

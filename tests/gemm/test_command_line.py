@@ -84,6 +84,7 @@ def test_examples_are_configs_that_the_command_line_overrides(client):
         ("--lds BD --d2lds A", {"load_A": "BufferToLDS", "load_B": "BufferToLDSViaVGPR"}),
         ("--prefetch --tailLoops=false", {"prefetchInFlight": 1, "tailLoops": False}),
         ("--type_A DOUBLE --type_B double", {"type_D": "double", "mi": "16x16x4x1"}),
+        ("--streamK --numWGs=4", {"streamK": "Standard", "numWGs": 4}),
         ("--gpu mi355x --workgroupMappingDim -1", {"arch": "gfx950"}),
     ],
 )
@@ -97,6 +98,9 @@ def test_other_spellings(client, line, expected):
         ("validate --wgts 64x64x64 --mac_m 64", 1, "--mac_m"),
         ("validate --prefetchScale", 1, "not implemented"),
         ("validate --nonsense", 1, "--nonsense"),
+        ("validate --typ_A=half", 1, "did you mean --type_A?"),
+        ("validate --streamk TwoTile", 1, "did you mean --streamK?"),
+        ("validate --arch mi355x", 1, "--gpu mi355x"),
         ("validate --lds X", 1, "--lds"),
         ("validate --lds A --load_A BufferToLDS", 1, "--load_A"),
         ("validate --load missing.co", 1, "missing"),
@@ -119,6 +123,10 @@ def test_refusals(client, line, status, named):
 def test_bad_config_files(client, text, named):
     Path("c.yaml").write_text(text)
     assert named in client("example --config c.yaml", status=1)
+
+
+def test_a_negative_number_may_have_an_exponent(client):
+    assert yaml.safe_load(client("exampleProblem --alpha -1e-3"))["alpha"] == -0.001
 
 
 def test_benchmark_is_the_default_command(client):
