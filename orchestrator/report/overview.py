@@ -82,7 +82,9 @@ def _notes(view: SweepView, accuracy: Accuracy) -> list[str]:
     if accuracy.all and view.results.gpu_axes:
         axes = ", ".join(view.results.gpu_axes)
         notes.append(f"The errors hold every value of {axes} against the one GPU measured.")
-    if uncovered := sum(view.ground_truth.get("not_simulated", {}).values()):
-        total = wording.plural(sum(view.ground_truth["measured"].values()), "measured row")
-        notes.append(f"Not simulated: {uncovered:,} of {total}, which lie outside the grid.")
+    measured = view.relevant_measurements
+    if uncovered := sum(view.ground_truth["not_simulated"].get(name, 0) for name in measured):
+        total = wording.plural(sum(measured.values()), "measured row")
+        whose = "" if measured == view.ground_truth["measured"] else " of the swept benchmarks"
+        notes.append(f"Not simulated: {uncovered:,} of {total}{whose}, which lie outside the grid.")
     return notes

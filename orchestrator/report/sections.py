@@ -186,7 +186,7 @@ def _message(row: Row) -> str:
 
 def _ground_truth(view: SweepView) -> Section | None:
     truth = view.ground_truth
-    if not truth.get("source"):
+    if not view.relevant_measurements:
         return None
     text = [f"Measured times come from {truth['source']}.", *truth["notes"]]
     uncovered = truth["not_simulated"]

@@ -41,6 +41,14 @@ class SweepView:
         gpus = ", ".join(sorted({row["gpu"] for row in self.rows}))
         return f"{self.config.get('name') or 'Sweep'} on {gpus}"
 
+    @property
+    def relevant_measurements(self) -> dict[str, int]:
+        """Measured rows by benchmark: all of a named ground truth, else those of the swept ones."""
+        measured = self.ground_truth.get("measured", {})
+        if self.config.get("ground_truth"):
+            return measured
+        return {name: rows for name, rows in measured.items() if name in self.by_benchmark}
+
     def label(self, row: Row) -> str:
         """The settings that tell a point from the others of its benchmark."""
         varying, fixed = self.varying[row["benchmark"]], self.fixed[row["benchmark"]]

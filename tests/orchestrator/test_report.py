@@ -67,6 +67,27 @@ def test_all_three_forms_lead_with_coverage_and_error(tmp_path, capsys, monkeypa
     assert step_summary.read_text() == "earlier step\n" + summary
 
 
+@pytest.mark.parametrize(
+    ("benchmarks", "named", "expected"),
+    [
+        (["other"], None, None),
+        (["other", "scale"], None, "Not simulated: 1 of 1 measured row of the swept benchmarks,"),
+        (["other", "scale"], "mine.csv", "Not simulated: 2 of 2 measured rows,"),
+    ],
+)
+def test_shipped_rows_of_other_benchmarks_stay_out_of_the_headline(benchmarks, named, expected):
+    truth = GroundTruth([Measurement(name, {"size": 77}, 2.5) for name in benchmarks], "source")
+    results = make_results(
+        [make_row(size=1)], ground_truth=truth.describe([]), config={"ground_truth": named}
+    )
+    titles = [section.title for section in build_document(results).sections]
+    assert ("Ground truth" in titles) == (expected is not None)
+    if expected is None:
+        assert "Not simulated" not in report.headline(results)
+    else:
+        assert expected in report.headline(results)
+
+
 def test_the_page_draws_offline_in_a_browser_and_keeps_text_as_text(tmp_path):
     browser_path = next(filter(None, map(shutil.which, ["chromium", "google-chrome"])), None)
     if browser_path is None:
