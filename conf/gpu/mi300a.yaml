@@ -7,10 +7,10 @@ hbm_bytes: 137438953472  # paper
 
 fabric_read_gbps: 720  # fitted
 infinity_cache_miss_ns: 125  # fitted
-first_launch_us: 510  # fitted
+first_launch_us: 509.1  # fitted
 
-power_valu: 0.15  # fitted
+power_valu: 0.1482  # fitted
 power_l1: 0.05  # fitted
 power_fabric: 0.0  # fitted
-power_headroom: 0.055  # fitted
+power_headroom: 0.01011  # fitted
 power_response_ms: 0.05  # fitted
