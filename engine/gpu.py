@@ -17,6 +17,7 @@ from engine.spelling import suggestion
 GPU_FOLDER = Path(__file__).parent / "gpus"
 ARCHITECTURES = ("gfx942", "gfx950", "gfx1251")
 LINE_BYTES = 128
+TLB_WAYS = 16
 CACHES = ("scalar_cache", "l1", "l2", "infinity_cache")
 KIB, MIB, GIB = 2**10, 2**20, 2**30
 
@@ -143,8 +144,10 @@ class GpuConfig:
             raise ConfigError(f"gpu.calibrated must be true or false, not {self.calibrated!r}")
         for name, parameter in GPU_PARAMETERS.items():
             object.__setattr__(self, name, parameter.check(name, getattr(self, name)))
-        if self.tlb_entries % 16:
-            raise ConfigError(f"gpu.tlb_entries must be a multiple of 16, not {self.tlb_entries}")
+        if self.tlb_entries % TLB_WAYS:
+            raise ConfigError(
+                f"gpu.tlb_entries must be a multiple of {TLB_WAYS}, not {self.tlb_entries}"
+            )
         for cache in CACHES:
             size, ways = self.cache_shape(cache)
             if ways % 16:

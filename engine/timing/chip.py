@@ -44,11 +44,11 @@ class Tally:
 
     @property
     def events(self) -> np.void:
-        return self.vector[: _EVENT_COUNT].view(EVENTS)[0]
+        return self.vector[:_EVENT_COUNT].view(EVENTS)[0]
 
     @property
     def issues(self) -> np.ndarray:
-        return self.vector[_EVENT_COUNT :: 2]
+        return self.vector[_EVENT_COUNT::2]
 
     @property
     def stall_cycles(self) -> np.ndarray:

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 import engine
-from engine.gpu import CACHES, LINE_BYTES
+from engine.gpu import CACHES, LINE_BYTES, TLB_WAYS
 from orchestrator.errors import BadInput, unknown_name
 
 SIGNIFICANT_DIGITS = 4
@@ -62,6 +62,8 @@ def make_knob(name: str, gpu: engine.GpuConfig, bounds: tuple[float, float] | No
         raise BadInput(f"{name} has too few values to fit. Sweep it with grid.gpu.{name}=[16,32].")
     if cache in CACHES and quantity == "bytes":
         step = gpu.cache_shape(cache)[1] * LINE_BYTES
+    if name == "tlb_entries":
+        step = TLB_WAYS
 
     low, high = bounds or (parameter.low, parameter.high)
     if low < parameter.low or high > parameter.high:
