@@ -1,5 +1,6 @@
 """The parameters of a GPU, and reading them from its YAML file."""
 
+import contextlib
 import dataclasses
 import functools
 import numbers
@@ -12,7 +13,7 @@ from typing import Any
 import yaml
 
 from engine.errors import ConfigError
-from engine.spelling import suggestion
+from engine.spelling import parse_quantity, suggestion
 
 GPU_FOLDER = Path(__file__).parent / "gpus"
 ARCHITECTURES = ("gfx942", "gfx950", "gfx1251")
@@ -33,6 +34,9 @@ class Parameter:
     type: type
 
     def check(self, name: str, value: Any) -> Any:
+        if isinstance(value, str):
+            with contextlib.suppress(ValueError):
+                value = float(parse_quantity(value))
         if isinstance(value, bool) or not isinstance(value, numbers.Real):
             raise ConfigError(f"gpu.{name} must be a number ({self.unit}), not {value!r}")
         if not self.low <= float(value) <= self.high:

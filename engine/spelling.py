@@ -1,9 +1,34 @@
-"""Guessing what a misspelt name was meant to be."""
+"""Reading what users type: numbers with units, and misspelt names."""
 
 import difflib
+import math
+import re
 from collections.abc import Iterable
+from decimal import Decimal
 
 _LEAST_SIMILARITY = 0.6
+_UNITS = {
+    "": 1,
+    "b": 1,
+    "kb": 10**3,
+    "mb": 10**6,
+    "gb": 10**9,
+    "kib": 2**10,
+    "mib": 2**20,
+    "gib": 2**30,
+}
+_QUANTITY = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?)\s*([a-z]*)")
+
+
+def parse_quantity(text: str) -> Decimal:
+    """A number such as 4096, 4KiB or 1e6. Raises ValueError."""
+    match = _QUANTITY.fullmatch(text.lower().replace("_", ""))
+    if match is None or match[2] not in _UNITS:
+        raise ValueError(f"'{text}' is not a number such as 4096, 4KiB or 1e6")
+    number = Decimal(match[1]) * _UNITS[match[2]]
+    if not math.isfinite(number):
+        raise ValueError(f"{text} is too large")
+    return number
 
 
 def nearest_name(name: object, valid: Iterable[str]) -> str | None:

@@ -1,29 +1,15 @@
 """A benchmark's parameters: their defaults, their limits and the ways to spell their values."""
 
 import builtins
-import math
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 from types import SimpleNamespace
 from typing import Any
 
-from engine.spelling import suggestion
+from engine.spelling import parse_quantity, suggestion
 
 Value = int | float | str | bool
 
-_UNITS = {
-    "": 1,
-    "b": 1,
-    "kb": 10**3,
-    "mb": 10**6,
-    "gb": 10**9,
-    "kib": 2**10,
-    "mib": 2**20,
-    "gib": 2**30,
-}
-_QUANTITY = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?)\s*([a-z]*)")
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -73,17 +59,7 @@ class Parameter:
             if text.lower() not in _TRUTH:
                 raise ValueError(f"'{text}' is neither true nor false")
             return _TRUTH[text.lower()]
-        number = _parse_quantity(text)
+        number = parse_quantity(text)
         if self.type is int and number != int(number):
             raise ValueError(f"{text} is not a whole number")
         return self.type(number)
-
-
-def _parse_quantity(text: str) -> Decimal:
-    match = _QUANTITY.fullmatch(text.lower().replace("_", ""))
-    if match is None or match[2] not in _UNITS:
-        raise ValueError(f"'{text}' is not a number such as 4096, 4KiB or 1e6")
-    number = Decimal(match[1]) * _UNITS[match[2]]
-    if not math.isfinite(number):
-        raise ValueError(f"{text} is too large")
-    return number

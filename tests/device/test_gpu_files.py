@@ -25,6 +25,13 @@ def test_a_file_takes_the_rest_from_its_base(tmp_path):
     assert engine.load_gpu(path) == engine.load_gpu("mi300a").replace(name="slow", clock_mhz=1700)
 
 
+def test_a_file_may_write_numbers_as_a_sweep_does(tmp_path):
+    path = tmp_path / "big.yaml"
+    path.write_text("base: mi300x\nl2_bytes: 8MiB\nclock_mhz: 2e3\n")
+    gpu = engine.load_gpu(path)
+    assert (gpu.l2_bytes, gpu.clock_mhz) == (8 * 2**20, 2000)
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
