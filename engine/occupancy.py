@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from engine.gpu import GpuConfig
+from engine.integers import divide_up, round_up
 from engine.loader import KernelInfo
 
 SIMDS = 4
@@ -21,12 +22,8 @@ class Occupancy:
         return self.groups_per_cu * self.waves_per_group / SIMDS
 
 
-def round_up(value: int, step: int) -> int:
-    return -(-value // step) * step
-
-
 def occupancy(gpu: GpuConfig, kernel: KernelInfo, threads: int, lds_bytes: int) -> Occupancy:
-    waves = -(-threads // kernel.wave_size)
+    waves = divide_up(threads, kernel.wave_size)
     waves_per_simd = {
         "waves": gpu.waves_per_simd,
         "vgprs": gpu.vgprs_per_simd // kernel.vgprs,

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from engine.integers import divide_up
 from experiments.errors import BenchmarkError, WrongResult
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ _SCALAR_TYPES: dict[tuple[type, int], type] = {
 
 def blocks(items: int, per_block: int) -> int:
     """How many blocks cover the items."""
-    return -(-items // per_block)
+    return divide_up(items, per_block)
 
 
 class Host:

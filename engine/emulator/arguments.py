@@ -9,8 +9,8 @@ import numpy as np
 from engine.emulator.memory import Allocation
 from engine.emulator.state import PRIVATE_APERTURE, SHARED_APERTURE
 from engine.errors import LaunchError
+from engine.integers import round_up
 from engine.loader import Argument, KernelInfo
-from engine.occupancy import round_up
 
 Dimensions = tuple[int, int, int]
 DISPATCH_PACKET = struct.Struct("<6H5I4Q")

@@ -21,10 +21,11 @@ from engine.emulator.scheduler import GROUP_BYTES, LAUNCH
 from engine.emulator.state import EXEC, VGPR_BYTES, WAVE
 from engine.errors import LaunchError
 from engine.gpu import GpuConfig
+from engine.integers import round_up
 from engine.loader import KernelInfo
 from engine.loader.descriptor import USER_SGPR_WIDTHS
 from engine.native import address_of
-from engine.occupancy import occupancy, round_up
+from engine.occupancy import occupancy
 
 DYNAMIC_STACK_BYTES = 16 * 1024  # per lane, for recursion and indirect calls
 _PRELOAD_STUB_BYTES = 256

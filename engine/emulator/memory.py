@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.emulator.state import ARENA_BASE, ARENA_BYTES, PAGE_SHIFT
 from engine.errors import OutOfMemoryError
-from engine.occupancy import round_up
+from engine.integers import divide_up, round_up
 
 PAGE_BYTES = 1 << PAGE_SHIFT
 _HUGE_PAGE_BYTES = 2 << 20
@@ -89,7 +89,7 @@ class DeviceMemory:
         return min(self.allocations(), key=distance, default=None)
 
     def _pages(self, offset: int, size: int) -> np.ndarray:
-        return self._extent_table[offset >> PAGE_SHIFT : -(-(offset + size) // PAGE_BYTES)]
+        return self._extent_table[offset >> PAGE_SHIFT : divide_up(offset + size, PAGE_BYTES)]
 
     def _find_room(self, size: int) -> int | None:
         """Go on past the last allocation while that is possible, and leave unmapped pages

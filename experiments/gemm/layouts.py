@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.integers import round_up
 from experiments.gemm.problem import SCALE_BLOCK, SIDES, Problem, ProblemType
 
 SWIZZLE_TILE_BYTES = 256
@@ -14,10 +15,6 @@ UNSWIZZLED = tuple(range(8))
 _LINE_ALIGNMENT_BYTES = 16
 _PADDED_SCALE_COLUMNS = 8
 _GFX950_BIT_TARGETS = (6, 7, 1, 2, 3, 4, 5, 0)
-
-
-def round_up(value: int, multiple: int) -> int:
-    return -(-value // multiple) * multiple
 
 
 @dataclass(frozen=True)

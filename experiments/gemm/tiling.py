@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from engine.integers import round_up
 from experiments.gemm.instructions import WAVE_SIZE
-from experiments.gemm.layouts import round_up
 from experiments.gemm.options import extents
 from experiments.gemm.problem import SCALE_BLOCK, SIDES, Problem
 from experiments.gemm.solution import TO_LDS, TO_VGPR, Solution

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from engine import GpuConfig
+from engine.integers import divide_up
 from experiments.gemm.library.datatypes import operation_identifier, type_name
 from experiments.gemm.library.hardware import default_chip
 from experiments.gemm.problem import Problem
@@ -65,4 +66,4 @@ class Request:
     def tiles(self, tile_m: int, tile_n: int) -> int:
         """The output tiles of all batches."""
         m, n, batch, _ = self.size
-        return -(-m // tile_m) * -(-n // tile_n) * batch
+        return divide_up(m, tile_m) * divide_up(n, tile_n) * batch
