@@ -13,6 +13,7 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 import engine
+from orchestrator.dotted_keys import flatten
 from orchestrator.errors import BadInput
 from orchestrator.sweep_file import SHIPPED_FOLDER, find_sweep, read_sweep
 
@@ -80,16 +81,6 @@ def compose_config(overrides: Sequence[str], config_dirs: Sequence[Path] = ()) -
                 values[inner] = None
         values[key] = value
     return Composed(values, typed_gpu or named_gpu or group_gpu, as_list(replaced), list(typed))
-
-
-def flatten(nested: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in nested.items():
-        if isinstance(value, Mapping):
-            flat |= flatten(value, f"{prefix}{key}.")
-        else:
-            flat[f"{prefix}{key}"] = value
-    return flat
 
 
 def as_list(value: Any) -> list[Any]:

@@ -11,6 +11,7 @@ import engine
 import experiments
 from orchestrator import tuning
 from orchestrator.compose import Composed, as_list, compose_config, known_keys
+from orchestrator.dotted_keys import nest
 from orchestrator.errors import BadInput, unknown_name
 from orchestrator.point import GPU_PREFIX, Value
 from orchestrator.tracking.uri import without_password
@@ -113,7 +114,7 @@ def _validate(composed: Composed) -> Settings:
 
     named = [catalogue.files.get(name, name) for name in selected]
     uri = options["mlflow.tracking_uri"]
-    resolved = _nest(options | {"mlflow.tracking_uri": uri and without_password(uri)})
+    resolved = nest(options | {"mlflow.tracking_uri": uri and without_password(uri)})
     resolved["gpu"] = gpu.to_dict()
     resolved["grid"] = ({"benchmark": named} if named else {}) | axes | gpu_axes
     resolved["cases"] = as_list(values.get("cases"))
@@ -263,11 +264,3 @@ def _without_stranded_axes(
     stranded -= {name for benchmark in chosen for name in benchmark.parameters}
     stranded -= {key.removeprefix(GRID_PREFIX) for key in composed.typed_keys}
     return {name: values for name, values in axes.items() if name not in stranded}
-
-
-def _nest(flat: Mapping[str, Any]) -> dict[str, Any]:
-    nested: dict[str, Any] = {}
-    for key, value in flat.items():
-        section, _, name = key.rpartition(".")
-        (nested.setdefault(section, {}) if section else nested)[name] = value
-    return nested

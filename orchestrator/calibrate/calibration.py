@@ -17,7 +17,7 @@ from orchestrator.calibrate.outcome import Checked, Outcome
 from orchestrator.calibrate.recipe import Recipe
 from orchestrator.calibrate.samples import Sample
 from orchestrator.calibrate.search import Request, Search, SearchOver, Trial, Values
-from orchestrator.compose import flatten
+from orchestrator.dotted_keys import flatten
 from orchestrator.errors import EXIT_INCOMPLETE, EXIT_OK, BadInput, SweepError
 from orchestrator.pool import open_pool
 from orchestrator.progress import say

@@ -7,8 +7,9 @@ from typing import Any
 
 import experiments
 from orchestrator.calibrate.knob import Knob, make_knob
-from orchestrator.compose import flatten, known_keys
+from orchestrator.compose import known_keys
 from orchestrator.config import Settings, load_settings
+from orchestrator.dotted_keys import flatten
 from orchestrator.errors import BadInput, unknown_name
 from orchestrator.point import GPU_PREFIX
 from orchestrator.sweep_file import SHIPPED_FOLDER, SUFFIXES, read_sweep

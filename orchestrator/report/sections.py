@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from orchestrator.accuracy import is_compared, measure_accuracy
+from orchestrator.dotted_keys import flatten
 from orchestrator.report import wording
 from orchestrator.report.document import Document, Section, Table
 from orchestrator.report.figures import accuracy_figures, series_figure
@@ -224,18 +225,16 @@ def _setup(view: SweepView) -> Section | None:
         "GPU parameters": metadata.get("gpu"),
     }
     tables = [
-        Table(["name", "value"], _flatten(values), caption, folded=True)
+        Table(["name", "value"], _setting_rows(values), caption, folded=True)
         for caption, values in parts.items()
         if values
     ]
     return Section("Set-up", tables=tables, in_summary=False) if tables else None
 
 
-def _flatten(values: Mapping[str, Any], prefix: str = "") -> list[list[str]]:
-    rows = []
-    for name, value in values.items():
-        if isinstance(value, Mapping):
-            rows += _flatten(value, f"{prefix}{name}.")
-        elif value is not None:
-            rows.append([prefix + name, wording.setting(name, value)[:MAX_MESSAGE_LENGTH]])
-    return rows
+def _setting_rows(values: Mapping[str, Any]) -> list[list[str]]:
+    return [
+        [name, wording.setting(name.rpartition(".")[2], value)[:MAX_MESSAGE_LENGTH]]
+        for name, value in flatten(values).items()
+        if value is not None
+    ]

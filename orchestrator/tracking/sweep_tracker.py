@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Callable
 
 from orchestrator import accuracy
-from orchestrator.compose import flatten
 from orchestrator.config import Settings
+from orchestrator.dotted_keys import flatten
 from orchestrator.ledger import Ledger
 from orchestrator.point import Status
 from orchestrator.progress import say
