@@ -36,12 +36,16 @@ def validate(arguments: argparse.Namespace) -> None:
     kernel, options = _kernel_and_options(arguments)
     if Protocol.pick(options).noCheck:
         raise InvalidPoint("--noCheck leaves validate nothing to do")
-    validate_kernel(kernel, Problem.pick(options), arguments)
+    problem = Problem.pick(options)
+    introduce(kernel, problem, arguments)
+    validate_kernel(kernel, problem, arguments)
 
 
 def benchmark(arguments: argparse.Namespace) -> None:
     kernel, options = _kernel_and_options(arguments)
-    benchmark_kernel(kernel, Problem.pick(options), arguments, Protocol.pick(options))
+    problem = Problem.pick(options)
+    introduce(kernel, problem, arguments)
+    benchmark_kernel(kernel, problem, arguments, Protocol.pick(options))
 
 
 def info(arguments: argparse.Namespace) -> None:
@@ -72,9 +76,15 @@ def example_problem(arguments: argparse.Namespace) -> None:
     _write_example(problem.to_options(), arguments)
 
 
+def introduce(kernel: GemmKernel, problem: Problem, arguments: argparse.Namespace) -> None:
+    gpu = chosen_gpu(arguments, kernel.solution.arch)
+    _print_kernel(kernel)
+    show("problem", f"{problem.spell('M', 'N', 'K', 'batch', 'alpha', 'beta')} on {gpu.name}")
+
+
 def validate_kernel(kernel: GemmKernel, problem: Problem, arguments: argparse.Namespace) -> None:
     gpu = chosen_gpu(arguments, kernel.solution.arch)
-    with _reporting(kernel, problem, gpu, arguments) as results:
+    with _saving(kernel, problem, gpu, arguments) as results:
         run.validate(kernel, problem, gpu)
         results["verified"] = True
         show("validation", "passed")
@@ -88,7 +98,7 @@ def benchmark_kernel(
 ) -> None:
     gpu = chosen_gpu(arguments, kernel.solution.arch)
     protocol = protocol or Protocol.pick(given_options(arguments))
-    with _reporting(kernel, problem, gpu, arguments) as results:
+    with _saving(kernel, problem, gpu, arguments) as results:
         measured = run.benchmark(kernel, problem, gpu, protocol, arguments.fidelity)
         results |= {"calibrated": gpu.calibrated, "protocol": protocol.to_options()}
         results |= dataclasses.asdict(measured)
@@ -101,12 +111,10 @@ def benchmark_kernel(
 
 
 @contextmanager
-def _reporting(
+def _saving(
     kernel: GemmKernel, problem: Problem, gpu: engine.GpuConfig, arguments: argparse.Namespace
 ) -> Iterator[dict[str, Any]]:
-    """Introduces a run, and saves what it adds to the results, or that it was wrong."""
-    _print_kernel(kernel)
-    show("problem", f"{problem.spell('M', 'N', 'K', 'batch', 'alpha', 'beta')} on {gpu.name}")
+    """Saves what a run adds to the results, or that it was wrong."""
     results = {
         "kernel": kernel.name,
         "gpu": gpu.name,

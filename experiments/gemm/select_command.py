@@ -124,6 +124,7 @@ def _use(selection: Selection, request: Request, arguments: argparse.Namespace) 
         return
     if kernel is None:
         raise Unsupported("TensileLite's libraries hold no kernels to validate or benchmark")
+    commands.introduce(kernel, request.problem, arguments)
     if arguments.validate:
         commands.validate_kernel(kernel, request.problem, arguments)
     if arguments.benchmark:

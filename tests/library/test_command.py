@@ -28,6 +28,8 @@ def test_the_choice_is_printed_explained_and_saved(capsys, tmp_path):
         ("--gpu mi300a --benchmark", 3, "no solution"),
         ("--streamK Standard", 3, "it is not a StreamK kernel"),
         ("--wgts 256x224x640", 3, "its tile is 256x224x64, not 256x224x640"),
+        ("--trans_A N", 3, "trans_A=N, trans_B=N"),
+        ("--streamK", 3, "it is not a StreamK kernel"),
         ("--validate", 3, "hold no kernels"),
         ("--library absent.dat", 1, "cannot read absent.dat"),
         ("--wgts 16x16", 1, "wgts"),

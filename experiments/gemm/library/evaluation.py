@@ -149,7 +149,10 @@ _TESTS: dict[str, Callable[[Request, Any], Verdict]] = {
         chip_accepts(request.chip, chip),
         f"it is for chip {chip:04x}, and the GPU is {request.chip:04x}",
     ),
-    "OperationIdentifierEqual": lambda request, value: _equal(request.operation, value),
+    "OperationIdentifierEqual": lambda request, value: (
+        request.operation == value,
+        f"the problem has {request.operation} ({request.problem.spell('trans_A', 'trans_B')})",
+    ),
     "TypesEqual": _types_equal,
     "HighPrecisionAccumulate": lambda request, value: _equal(
         request.problem.bits("acc") > request.problem.bits("A"), value
