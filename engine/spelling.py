@@ -35,7 +35,7 @@ def nearest_name(name: object, valid: Iterable[str]) -> str | None:
     """The most similar name, whatever its case, or else one that shares a word with `name`."""
     wanted = str(name).lower()
     by_lower_case = {each.lower(): each for each in valid}
-    words = set(wanted.split("_"))
+    words = {word for word in wanted.split("_") if len(word) > 1}
     related = [each for each in by_lower_case if words.intersection(each.split("_"))]
     nearest = difflib.get_close_matches(wanted, by_lower_case, n=1, cutoff=_LEAST_SIMILARITY)
     nearest = nearest or difflib.get_close_matches(wanted, related, n=1, cutoff=0)

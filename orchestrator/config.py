@@ -187,6 +187,8 @@ def _parse_options(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def _unknown_key(key: str, values: Mapping[str, Any], options: list[str]) -> BadInput:
     """The likeliest slips are a forgotten section and a misspelt one."""
+    if key.startswith("hydra."):
+        return BadInput(f"{key} has no effect here. A sweep's folder is set with output_dir=DIR.")
     if key in engine.GPU_PARAMETERS:
         return unknown_name("key", key, [GPU_PREFIX + key])
     benchmarks = map(experiments.find_benchmark, map(str, as_list(values.get("grid.benchmark"))))

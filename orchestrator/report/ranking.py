@@ -37,7 +37,7 @@ def ranking_section(view: SweepView) -> Section:
 
 def _statements(rankings: list[Ranking]) -> list[str]:
     won = sum(ranking.winner is not None for ranking in rankings)
-    text = f"{won:,} of {wording.plural(len(rankings), 'problem')} have a validated winner."
+    text = f"There is a validated winner for {won:,} of {wording.plural(len(rankings), 'problem')}."
     speedups = [
         ranking.default.sim_ms / ranking.winner.sim_ms
         for ranking in rankings

@@ -39,7 +39,7 @@ class Tuner:
     def validate(self, pool: "Pool", must_stop: Callable[[], bool]) -> Iterator[tuple[int, str]]:
         """A leader that fails leaves its place to the next. Yields each judged row and its log."""
         while not must_stop() and (tasks := self.validations()):
-            say(f"Validating the fastest solutions of {len(tasks):,} problems")
+            say(f"Validating the fastest solution of each problem ({len(tasks):,})")
             pool.submit(tasks)
             while pool.busy and not must_stop():
                 for task, result in pool.poll():

@@ -14,4 +14,4 @@ def test_the_nearest_name_is_offered(typed, meant):
 
 
 def test_all_names_are_listed_if_none_is_near():
-    assert suggestion("zebra", NAMES) == "valid names: M, cus_per_xcd, event_us, streamK"
+    assert suggestion("mac_m", NAMES) == "valid names: M, cus_per_xcd, event_us, streamK"

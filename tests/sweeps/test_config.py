@@ -161,6 +161,7 @@ def test_a_rule_breaking_combination_is_marked():
         ("lisst", "'list'"),
         ("workers=2", "nothing to run"),
         ("+sweep=fp32 timeout=5", "'timeout_s'"),
+        ("+sweep=fp32 hydra.run.dir=x", "output_dir=DIR"),
         ("+sweep=fp32 num_blocks=5", "'grid.num_blocks'"),
         ("+sweep=fp32 grid.num_block=[1]", "'num_blocks'"),
         ("+sweep=fp32 grid.array_bytes=4", "unknown parameter 'array_bytes'"),
