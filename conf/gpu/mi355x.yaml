@@ -16,5 +16,5 @@ hbm_bytes: 309237645312  # paper
 # "scaled" is the MI300X's fitted figure times the ratio of peak HBM bandwidths (8.0 / 5.3).
 fabric_read_gbps: 900  # scaled
 fabric_write_gbps: 900  # scaled
-infinity_cache_gbps: 8150  # scaled
+infinity_cache_gbps: 7900  # scaled
 hbm_gbps: 6500  # scaled
