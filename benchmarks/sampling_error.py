@@ -33,12 +33,12 @@ def sweep_points(name):
 
 
 def largest_point(benchmark, seconds):
-    """Judged by the time that its `busy` point takes."""
+    """Judged by the time of its `busy` point, which stands in if all are too large."""
     _, busy_seconds = timed_run(benchmark, benchmark.busy, "full")
     affordable = benchmark.cost(benchmark.busy, GPU) * seconds / busy_seconds
     points = sorted(sweep_points(benchmark.name), key=lambda point: benchmark.cost(point, GPU))
     fitting = [point for point in points if benchmark.cost(point, GPU) <= affordable]
-    return fitting[-1] if fitting else points[0]
+    return fitting[-1] if fitting else benchmark.busy
 
 
 def main(seconds="60", *names):
