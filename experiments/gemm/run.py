@@ -26,6 +26,8 @@ _CHEAP_FLOPS = 2**32
 _CHEAP_HOST_BYTES = 2**28
 # A sampled device stops repeating launches once it has executed this many instructions.
 _REPEAT_INSTRUCTIONS = 2_000_000
+# Above this, a run of launches lasts long enough for the clock to sag.
+_LONG_FLOPS = 2**34
 # The device's copy, the host's, and working copies in single and double precision.
 _HOST_BYTES_PER_ELEMENT = 24
 
@@ -105,7 +107,8 @@ def run_protocol(
         copy_bytes = rules.device_bytes(solution, problem, device.config)
         count = min(math.ceil(protocol.rotating_buff_size / copy_bytes), protocol.launches)
         copies = [GemmBuffers(device, solution, problem, inputs) for _ in range(max(count, 1))]
-        time_ms = _mean_time(device, loaded, copies, protocol)
+        is_long = may_sample and problem.flops > _LONG_FLOPS
+        time_ms = (_middle_time if is_long else _mean_time)(device, loaded, copies, protocol)
     if inputs is not None:
         copies[0].check()
     return time_ms, validates or None
@@ -133,6 +136,22 @@ def _checked_inputs(problem: Problem, gpu: engine.GpuConfig) -> Inputs:
             f"of memory, and this machine has {present / 1e9:.0f}; a sampled timing needs far less"
         )
     return make_inputs(problem, gpu.arch)
+
+
+def _middle_time(
+    device: engine.Device, kernel: engine.Kernel, copies: list[GemmBuffers], protocol: Protocol
+) -> float:
+    """The middle one of the timed launches, after the device has extrapolated those before it."""
+
+    def launch_earlier(index: int) -> None:
+        copies[index % len(copies)].launch(kernel)
+
+    earlier = (protocol.num_warmup + protocol.launches - 1) // 2
+    device.repeat(earlier, launch_earlier)
+    device.reset_counters()
+    with device.window() as window:
+        copies[earlier % len(copies)].launch(kernel)
+    return window.time_ms
 
 
 def _mean_time(
