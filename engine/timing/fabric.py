@@ -175,9 +175,9 @@ def write_l2(
 @internal
 def run_atomics(chip: Any, xcd: int, sector: int, steps: int, time: float) -> float:
     """Global atomics run at the Infinity Cache, one after another on the same sector."""
-    line, mask, arrival = sector >> 1, 1 << (sector & 1), time
-    time = _access_infinity_cache(chip, line, mask, mask, _translate(chip, xcd, line, time))
-    time = _channel_queue(chip, _ATOMIC_QUEUE, line, time, steps * chip.atomic_channel_cycles)
+    line, mask = sector >> 1, 1 << (sector & 1)
+    arrival = _access_infinity_cache(chip, line, mask, mask, _translate(chip, xcd, line, time))
+    time = _channel_queue(chip, _ATOMIC_QUEUE, line, arrival, steps * chip.atomic_channel_cycles)
     free = f64_at(chip.atomic_free + 8 * (scramble(sector) & (ATOMIC_TABLE - 1)))
     free[0] = served(chip, free[0], steps * chip.atomic_line_cycles)
     time = max(time, free[0])

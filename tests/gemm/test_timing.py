@@ -74,14 +74,16 @@ def test_one_tile_too_many_costs_a_round_and_stream_k_saves_it():
     assert time_on_small_chip(overflowing | {"streamK": "Standard"}) < 1.4 * one_round
 
 
-def test_cutting_the_repeats_short_keeps_the_time():
-    case = Combination.of(TUNED | {"M": 1024, "N": 1024, "K": 512, "streamK": "Standard"})
+# StreamK launches differ from one to the next, so a few give a rougher mean.
+@pytest.mark.parametrize(("stream_k", "tolerance"), [("None", 0.03), ("Standard", 0.08)])
+def test_cutting_the_repeats_short_keeps_the_time(stream_k, tolerance):
+    case = Combination.of(TUNED | {"M": 1024, "N": 1024, "K": 512, "streamK": stream_k})
     protocol = run.Protocol.from_options({"noCheck": True, "rotating_buff_size": 0, "num_outer": 2})
     cut, full = (
         run.benchmark(generate(case.solution), case.problem, case.gpu, protocol, fidelity)
         for fidelity in ("sampled", "full")
     )
-    assert cut.time_ms == pytest.approx(full.time_ms, rel=0.03)
+    assert cut.time_ms == pytest.approx(full.time_ms, rel=tolerance)
 
 
 def test_every_option_is_a_sweep_parameter():
