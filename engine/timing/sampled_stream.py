@@ -95,14 +95,17 @@ class SampledStream(TimedStream):
     def repeat(self, count: int, body: Callable[[int], float | None]) -> float:
         use, limit = _Use(), self._effort + _REPEAT_EFFORT
         self._repeats.append(use)
-        sums, totals, is_timed = [0.0], [self.totals.copy()], self.open_windows > 0
+        sums, totals = [0.0], [self.totals.copy()]
+        # A first call meets cold caches, so a time that is read needs another. Queued launches
+        # often alternate between two buffers, and so take two calls to warm both.
+        least_calls = 3 if self.open_windows else 1
         try:
             for index in range(count):
-                # A first call meets cold caches, so a time that is read needs one more.
-                if self._effort > limit and index > is_timed:
+                if self._effort > limit and index >= least_calls:
                     break
                 result = body(index)
-                is_timed |= result is not None
+                if result is not None:
+                    least_calls = max(least_calls, 2)
                 sums.append(sums[-1] + (result or 0.0))
                 totals.append(self.totals.copy())
         finally:
