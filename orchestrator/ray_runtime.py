@@ -31,6 +31,8 @@ EMBEDDED_ENVIRONMENT = {
     # Without a dashboard, nothing reads these.
     "RAY_enable_metrics_collection": "0",
     "RAY_task_events_report_interval_ms": "0",
+    # At Ray's default of 15, other jobs on the machine would starve points into their timeouts.
+    "RAY_worker_niceness": "0",
     # An actor has one core, and idle BLAS threads would spin on the others.
     "OPENBLAS_NUM_THREADS": "1",
 }
