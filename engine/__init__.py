@@ -8,6 +8,7 @@ from engine.errors import (
     CompileError,
     ConfigError,
     Deadlock,
+    GpuFileWarning,
     IllegalInstruction,
     IncompleteOutputError,
     KernelFault,
@@ -18,29 +19,32 @@ from engine.errors import (
     Trap,
     UnknownSymbolError,
 )
-from engine.gpu import GPU_PARAMETERS, GpuConfig, gpu_names, load_gpu
-from engine.timing.counters import COUNTERS
 
 if TYPE_CHECKING:
-    from engine.buffer import Buffer
-    from engine.device import Device
-    from engine.module import Kernel, Module
-    from engine.stream import Run
+    from engine.gpu import GPU_PARAMETERS, GpuConfig, gpu_names, load_gpu
+    from engine.profile.counters import COUNTERS
+    from engine.runtime.buffer import Buffer
+    from engine.runtime.device import Device
+    from engine.runtime.executor import Run
+    from engine.runtime.module import Kernel, Module
 
-# These bring in numba, which would slow down every command's help and config errors.
+# Imported on first use, so that a command's help and its config errors do not wait for numba.
 _HOMES = {
-    "Buffer": "buffer",
-    "Device": "device",
-    "Kernel": "module",
-    "Module": "module",
-    "Run": "stream",
+    **dict.fromkeys(["GPU_PARAMETERS", "GpuConfig", "gpu_names", "load_gpu"], "gpu"),
+    "COUNTERS": "profile.counters",
+    "Buffer": "runtime.buffer",
+    "Device": "runtime.device",
+    "Kernel": "runtime.module",
+    "Module": "runtime.module",
+    "Run": "runtime.executor",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'engine' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"engine.{_HOMES[name]}"), name)
+    value = globals()[name] = getattr(importlib.import_module(f"engine.{_HOMES[name]}"), name)
+    return value
 
 
 __all__ = [
@@ -53,6 +57,7 @@ __all__ = [
     "Deadlock",
     "Device",
     "GpuConfig",
+    "GpuFileWarning",
     "IllegalInstruction",
     "IncompleteOutputError",
     "Kernel",

@@ -1,7 +1,4 @@
-import signal
-import sys
-
 from engine.commands.cli import main
+from engine.support.entry import run_and_exit
 
-signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly when piped to `head`
-sys.exit(main(sys.argv[1:]))
+run_and_exit(main)

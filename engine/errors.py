@@ -9,12 +9,20 @@ class ConfigError(SimulationError, ValueError):
     """An unknown GPU or fidelity, or a GPU parameter that is misspelt or impossible."""
 
 
+class GpuFileWarning(UserWarning):
+    """A GPU was described for an earlier release, and had to be brought up to date."""
+
+
 class CompileError(SimulationError):
     """The compiler, assembler or linker refused the source."""
 
 
 class CodeObjectError(SimulationError):
     """A code object is truncated, corrupt or built for another target."""
+
+
+class WrongTargetError(CodeObjectError):
+    """The code was built for another GPU."""
 
 
 class UnknownSymbolError(SimulationError, KeyError):
@@ -46,6 +54,7 @@ class KernelFault(SimulationError):
         lane: int | None = None,
         address: int | None = None,
         disassembly: str | None = None,
+        source_line: tuple[str, int] | None = None,
     ) -> None:
         super().__init__(message)
         self.kernel = kernel
@@ -53,6 +62,7 @@ class KernelFault(SimulationError):
         self.lane = lane
         self.address = address
         self.disassembly = disassembly
+        self.source_line = source_line
 
 
 class MemoryFault(KernelFault):

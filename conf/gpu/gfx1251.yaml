@@ -1,4 +1,5 @@
 # For functional runs only. The values below just bound a launch; they describe no real chip.
+version: 2
 base: mi300x
 name: gfx1251
 arch: gfx1251

@@ -1,14 +1,14 @@
 # AMD Instinct MI300A: the MI300X's compute dies, fewer of them, on a smaller power budget.
+version: 2
 base: mi300x
 name: mi300a
+calibrated: true
 
 xcds: 6  # paper
 hbm_bytes: 137438953472  # paper
 
-l1_bytes_per_cycle: 64  # fitted
-l1_miss_cycles: 125  # fitted
-fabric_read_gbps: 720  # fitted
 infinity_cache_miss_ns: 125  # fitted
+host_copy_gbps: 58  # fitted
 first_launch_us: 509.1  # fitted
 
 power_valu: 0.1482  # fitted

@@ -1,6 +1,7 @@
-# AMD Instinct MI300X. engine/gpu.py gives each parameter's unit, meaning and bounds.
+# AMD Instinct MI300X. engine/gpu/config.py gives each parameter's unit, meaning and bounds.
 # Sources: "paper" is AMD's CDNA 3 white paper, "ISA" its MI300 ISA guide, "LLVM" the AMDGPU
 # back end, "profiler" the rocprofiler-compute manual; "fitted" is to the shipped measurements.
+version: 2
 name: mi300x
 arch: gfx942
 calibrated: true
@@ -36,9 +37,9 @@ l1_ways: 64  # profiler
 l1_latency_cycles: 104  # fitted
 l1_bytes_per_cycle: 62  # fitted
 l1_lookup_cycles: 1.092  # fitted
-l1_fill_bytes_per_cycle: 64  # fitted
+l1_fill_bytes_per_cycle: 128  # fitted
 l1_outstanding_misses: 256  # fitted
-l1_queue_cycles: 512  # fitted
+l1_queue_cycles: 4096  # fitted
 l1_miss_cycles: 141  # fitted
 
 l2_bytes: 4194304  # paper
@@ -47,31 +48,36 @@ l2_channels: 16  # paper
 l2_read_bytes_per_cycle: 100  # fitted
 l2_write_bytes_per_cycle: 64  # paper
 
-fabric_read_gbps: 600  # fitted
-fabric_write_gbps: 600  # fitted
-probe_ns: 0.658  # fitted
+fabric_read_gbps: 725  # fitted
+fabric_write_gbps: 683  # fitted
+snoop_ns: 11.5  # fitted
 tlb_entries: 32  # fitted
 tlb_miss_ns: 48  # fitted
 memory_channels: 128  # paper
 infinity_cache_bytes: 268435456  # paper
 infinity_cache_ways: 16  # paper
-infinity_cache_gbps: 5235.0  # fitted
-infinity_cache_refill_cost: 0.4878  # fitted
+infinity_cache_gbps: 5500  # fitted
 l2_miss_ns: 114  # fitted
 hbm_bytes: 206158430208  # paper
-hbm_gbps: 4300  # fitted
+hbm_gbps: 4240  # fitted
 infinity_cache_miss_ns: 105  # fitted
 atomic_line_ns: 9.47  # fitted
-atomic_channel_ns: 4.0  # fitted
+atomic_issue_ns: 4.0  # fitted
 
-dispatch_workgroup_cycles: 4  # fitted
-dispatch_wave_cycles: 3.031  # fitted
+dispatch_id_cycles: 1  # fitted
+dispatch_wave_cycles: 1  # fitted
 dispatch_latency_cycles: 200  # fitted
-launch_us: 1.402  # fitted
+launch_us: 0.9  # fitted
 launch_interval_us: 2.48  # fitted
 event_us: 2.0  # fitted
 event_floor_us: 5.75  # fitted
-synchronize_us: 22  # fitted
+synchronize_us: 7.6  # fitted
+late_event_us: 14  # fitted
+staged_copy_bytes: 1048576  # runtime
+staged_copy_us: 8  # fitted
+staged_copy_gbps: 5  # fitted
+host_copy_us: 9.5  # fitted
+host_copy_gbps: 48.6  # fitted
 first_launch_us: 510  # fitted on the MI300A
 
 power_valu: 0.05  # fitted
@@ -81,3 +87,24 @@ power_l1: 0.1901  # fitted
 power_fabric: 0.1076  # fitted
 power_headroom: 0.06  # fitted
 power_response_ms: 4  # fitted
+division_step_cycles: 12  # fitted
+cross_lane_cycles: 51  # fitted
+lds_queue_cycles: 64  # fitted
+l1_scatter_cycles: 16  # fitted
+l1_write_bytes_per_cycle: 64  # fitted
+store_latency_cycles: 245  # fitted
+l2_keeps_written_lines: 0  # fitted
+l2_write_queue_cycles: 256  # fitted
+fabric_write_queue_ns: 1000  # fitted
+partial_write_ns: 1  # fitted
+die_tlb_entries: 32768  # fitted
+page_walk_ns: 300  # fitted
+l1_bank_miss_cycles: 2  # fitted
+l2_partial_write_cycles: 0.4  # fitted
+l2_miss_queue_cycles: 128  # fitted
+l2_dirty_share: 0.25  # fitted
+hbm_row_miss_bytes: 256  # fitted
+hbm_banks: 64  # JEDEC
+hbm_row_bytes: 1024  # JEDEC
+profiled_launch_us: 1.0  # fitted
+copy_efficiency: 0.9  # fitted

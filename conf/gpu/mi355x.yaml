@@ -1,5 +1,6 @@
 # AMD Instinct MI355X. No measurement backs its timing: latencies and launch costs are the
 # MI300X's. "paper" is AMD's CDNA 4 white paper.
+version: 2
 base: mi300x
 name: mi355x
 arch: gfx950
@@ -11,6 +12,7 @@ transcendental_cycles: 8  # paper
 lds_bytes: 163840  # paper
 lds_granule_bytes: 1280  # LLVM
 lds_banks: 64  # paper
+l2_keeps_written_lines: 1  # paper
 hbm_bytes: 309237645312  # paper
 
 # "scaled" is the MI300X's fitted figure times the ratio of peak HBM bandwidths (8.0 / 5.3).

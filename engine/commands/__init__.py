@@ -1,1 +1,1 @@
-"""python -m engine info|disasm|run."""
+"""The engine's commands: hipcc, exec, run, info and disasm."""

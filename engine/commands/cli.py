@@ -9,6 +9,13 @@ from pathlib import Path
 
 from engine.errors import KernelFault, SimulationError
 
+SUMMARIES = {
+    "hipcc": "build a whole HIP program, as ROCm's hipcc does",
+    "exec": "run a command, with its HIP programs on a simulated GPU",
+    "run": "launch a kernel once, and print its time and counters",
+    "info": "list the kernels of a file, with their arguments and resources",
+    "disasm": "disassemble a file",
+}
 _RUN_HELP = """\
 kernel arguments, in order:
   i32:1024  f32:0.5      a scalar (i8 to i64, u8 to u64, f16, bf16, f32, f64, bool)
@@ -16,27 +23,48 @@ kernel arguments, in order:
   input.npy              a buffer that holds a saved array
 
 example:
-  python -m engine run scale.hip --grid 4 --block 256 --args arange:f32:1024 f32:2 i32:1024 \\
+  wavesweep run scale.hip --grid 4 --block 256 --args arange:f32:1024 f32:2 i32:1024 \\
       --print 0"""
+_EXEC_HELP = """\
+The command keeps its standard streams and its exit status. The summary goes to standard error.
+
+examples:
+  wavesweep exec -- ./program --size 1024
+  wavesweep exec --gpu mi300a --report out -- make run"""
+_UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}
 
 
 def main(words: Sequence[str]) -> int:
-    """0 on success, 1 if the kernel faulted, 2 for bad input and 130 if interrupted."""
-    options = _parser().parse_args(words)
+    """0 on success, 1 if the kernel faulted, 2 for bad input and 130 if interrupted.
+
+    `hipcc` gives 1 for a failed build, and `exec` its command's status.
+    """
     try:
-        importlib.import_module(f"engine.commands.{options.command}").execute(options)
+        if list(words[:1]) == ["hipcc"]:  # its options are clang's
+            return importlib.import_module("engine.commands.hipcc").run(words[1:])
+        options = _parser().parse_args(words)
+        return importlib.import_module(f"engine.commands.{options.command}").execute(options) or 0
+    except BrokenPipeError:
+        raise
     except (SimulationError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 1 if isinstance(error, KernelFault) else 2
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
         return 130
-    return 0
 
 
 def sizes(text: str) -> tuple[int, ...]:
     """64, 16x16 or 16,16."""
     return tuple(int(size) for size in re.split("[x,]", text.lower()))
+
+
+def byte_count(text: str) -> int:
+    """4096, 64K, 2MB or 1GiB."""
+    match = re.fullmatch(r"(\d+) ?(?:([kmg])i?)?b?", text.strip().lower())
+    if not match:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a size such as 4096, 64K or 2M")
+    return int(match[1]) * _UNITS[match[2] or ""]
 
 
 def destination(text: str) -> tuple[int, Path]:
@@ -45,27 +73,50 @@ def destination(text: str) -> tuple[int, Path]:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("python -m engine", description="Inspect or run a GPU kernel.")
+    parser = argparse.ArgumentParser("wavesweep", description="Build, inspect or run GPU code.")
     commands = parser.add_subparsers(dest="command", required=True)
-    for name, summary in (
-        ("info", "list the kernels of a file, with their arguments and resources"),
-        ("disasm", "disassemble a file"),
-    ):
-        command = commands.add_parser(name, help=summary, description=summary)
+
+    def add_command(name: str, epilog: str | None = None) -> argparse.ArgumentParser:
+        summary, layout = SUMMARIES[name], argparse.RawDescriptionHelpFormatter
+        return commands.add_parser(
+            name, help=summary, description=summary, epilog=epilog, formatter_class=layout
+        )
+
+    for name in ("info", "disasm"):
+        command = add_command(name)
         _add_file_options(command)
         command.add_argument("--gpu", help="the GPU to build for (default: the file's own target)")
 
-    summary = "launch a kernel once, and print its time and counters"
-    run = commands.add_parser(
-        "run",
-        help=summary,
-        description=summary,
-        epilog=_RUN_HELP,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
+    run = add_command("run", _RUN_HELP)
     _add_file_options(run)
+    _add_device_options(run)
     _add_run_options(run)
+    add_command("hipcc")
+    execute = add_command("exec", _EXEC_HELP)
+    _add_device_options(execute)
+    _add_exec_options(execute)
     return parser
+
+
+def _add_device_options(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--gpu", default="mi300x", help="a name or a YAML file (default: mi300x)")
+    command.add_argument("--fidelity", default="full", help="full (default), sampled or functional")
+
+
+def _add_exec_options(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--report", type=Path, metavar="DIR", help="write a row for each dispatch into this folder"
+    )
+    command.add_argument(
+        "--pad",
+        type=byte_count,
+        default=0,
+        metavar="SIZE",
+        help="let kernels overrun each allocation by this much, as in 2M",
+    )
+    command.add_argument(
+        "words", nargs=argparse.REMAINDER, metavar="-- COMMAND ...", help="any command"
+    )
 
 
 def _add_file_options(command: argparse.ArgumentParser) -> None:
@@ -93,8 +144,6 @@ def _add_file_options(command: argparse.ArgumentParser) -> None:
 
 
 def _add_run_options(run: argparse.ArgumentParser) -> None:
-    run.add_argument("--gpu", default="mi300x", help="a name or a YAML file (default: mi300x)")
-    run.add_argument("--fidelity", default="full", help="full (default), sampled or functional")
     run.add_argument("--grid", type=sizes, default=(1,), help="workgroups, as 4 or 4x2 (default 1)")
     run.add_argument("--block", type=sizes, default=(64,), help="threads in each (default 64)")
     run.add_argument("--lds-bytes", type=int, default=0, help="dynamic LDS of each workgroup")

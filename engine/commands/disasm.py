@@ -1,4 +1,4 @@
-"""python -m engine disasm."""
+"""wavesweep disasm."""
 
 from argparse import Namespace
 

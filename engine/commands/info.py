@@ -1,10 +1,11 @@
-"""python -m engine info."""
+"""wavesweep info."""
 
 from argparse import Namespace
 
 from engine.commands.selection import selected_code, selected_kernels
 from engine.loader import Argument, CodeObject, KernelInfo
 from engine.loader.names import demangle
+from engine.support.tables import columns
 
 
 def execute(options: Namespace) -> None:
@@ -12,8 +13,7 @@ def execute(options: Namespace) -> None:
     print(f"{options.file}: {code.arch}, {len(code.kernels)} kernel(s)")
     for kernel in selected_kernels(code, options):
         print(f"\nkernel {demangle(kernel.name)}")
-        for label, value in _facts(code, kernel).items():
-            print(f"  {label:<12}{value}")
+        print(columns(_facts(code, kernel).items()))
     if code.variables and not options.kernel:
         print()
         for name, (_, size) in code.variables.items():
@@ -33,7 +33,7 @@ def _facts(code: CodeObject, kernel: KernelInfo) -> dict[str, str]:
     }
     if kernel.arguments is None:
         return facts | {"arguments": "unknown, as the code has no metadata"}
-    explicit = [argument for argument in kernel.arguments if not argument.hidden]
+    explicit = kernel.explicit_arguments
     return facts | {f"args[{n}]": _describe(argument) for n, argument in enumerate(explicit)}
 
 

@@ -1,4 +1,4 @@
-"""python -m engine run."""
+"""wavesweep run."""
 
 from __future__ import annotations
 
@@ -8,16 +8,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from engine.buffer import Buffer
 from engine.commands.selection import selected_code, selected_kernels
 from engine.commands.values import make_argument
-from engine.device import Device
 from engine.errors import ConfigError, LaunchError
 from engine.loader.names import demangle, listed
-from engine.timing.counters import COUNTERS
+from engine.profile.counters import COUNTERS
+from engine.runtime.buffer import Buffer
+from engine.runtime.device import Device
+from engine.runtime.ledger import backing
+from engine.support.tables import columns
 
 if TYPE_CHECKING:
-    from engine.stream import Run
+    from engine.runtime.executor import Run
 
 
 def execute(options: Namespace) -> None:
@@ -59,20 +61,29 @@ def _buffer_at(position: int, arguments: Sequence[object]) -> Buffer:
 
 
 def _print_summary(run: Run) -> None:
+    rows = []
     if run.time_ms is not None:
-        _print_figure("time", run.time_ms, "ms (sampled)" if run.sampled else "ms")
-    _print_figure("instructions", run.instructions, "wavefront instructions")
-    for name, value in run.counters.items():
-        _print_figure(name, value, "" if isinstance(value, str) else COUNTERS[name].unit)
+        rows.append(_figure("time", run.time_ms, f"ms ({_caveats(run)})"))
+    rows.append(_figure("instructions", run.instructions, "wavefront instructions"))
+    rows += [_figure(name, value, COUNTERS[name].unit) for name, value in run.counters.items()]
+    print(columns(rows, right=[1]))
 
 
-def _print_figure(name: str, value: float | str, unit: str) -> None:
-    if not isinstance(value, str):
-        value = f"{value:,.0f}" if value >= 1000 else f"{value:.4g}"
-    print(f"  {name:<30}{value:>16} {unit}".rstrip())
+def _caveats(run: Run) -> str:
+    error = f" to within about {run.sampling_error:.1%}" if run.sampling_error else ""
+    return f"sampled{error}; " * run.sampled + backing(run.calibrated)
+
+
+def _figure(name: str, value: float | str, unit: str) -> tuple[str, str, str]:
+    if isinstance(value, str):
+        return name, value, ""
+    return name, f"{value:,.0f}" if value >= 1000 else f"{value:.4g}", unit
 
 
 def _print_profile(run: Run) -> None:
-    print(f"\n{'offset':>8}{'executions':>14}{'stall cycles':>16}  instruction")
-    for row in run.profile():
-        print(f"{row.offset:#8x}{row.executions:>14,}{row.stall_cycles:>16,}  {row.text}")
+    rows = [("offset", "executions", "stall cycles", "instruction")]
+    rows += [
+        (f"{row.offset:#x}", f"{row.executions:,}", f"{row.stall_cycles:,}", row.text)
+        for row in run.profile()
+    ]
+    print("\n" + columns(rows, right=[0, 1, 2]))

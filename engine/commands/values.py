@@ -5,10 +5,10 @@ import math
 import ml_dtypes
 import numpy as np
 
-from engine.buffer import Buffer
 from engine.commands.cli import sizes
-from engine.device import Device
 from engine.errors import LaunchError
+from engine.runtime.buffer import Buffer
+from engine.runtime.device import Device
 
 _TYPES: dict[str, np.dtype] = {
     **{

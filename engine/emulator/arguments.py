@@ -1,7 +1,7 @@
 """The bytes that a kernel finds behind its argument and dispatch pointers."""
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,8 @@ import numpy as np
 from engine.emulator.memory import Allocation
 from engine.emulator.state import PRIVATE_APERTURE, SHARED_APERTURE
 from engine.errors import LaunchError
-from engine.integers import round_up
 from engine.loader import Argument, KernelInfo
+from engine.support.integers import round_up
 
 Dimensions = tuple[int, int, int]
 DISPATCH_PACKET = struct.Struct("<6H5I4Q")
@@ -21,7 +21,7 @@ def explicit_arguments(kernel: KernelInfo, values: Sequence[Any]) -> bytearray:
     """The whole argument segment, with hidden arguments left zero."""
     if kernel.arguments is None:
         return _packed_naturally(kernel, values)
-    explicit = [argument for argument in kernel.arguments if not argument.hidden]
+    explicit = kernel.explicit_arguments
     if len(values) != len(explicit):
         expected = ", ".join(map(_describe, explicit))
         raise LaunchError(
@@ -38,10 +38,30 @@ def explicit_arguments(kernel: KernelInfo, values: Sequence[Any]) -> bytearray:
     return segment
 
 
+def raw_arguments(kernel: KernelInfo, block: bytes) -> bytearray:
+    """As `explicit_arguments`, from bytes that are laid out already."""
+    if len(block) < kernel.explicit_bytes:
+        raise LaunchError(
+            f"{kernel.name} takes {kernel.explicit_bytes} bytes of arguments, not {len(block)}"
+        )
+    segment = bytearray(block.ljust(kernel.kernarg_bytes, b"\0"))
+    if len(block) > kernel.explicit_bytes:
+        for argument in kernel.arguments or ():
+            if argument.hidden:
+                segment[argument.offset : argument.offset + argument.size] = bytes(argument.size)
+    return segment
+
+
 def fill_hidden_arguments(
-    segment: bytearray, kernel: KernelInfo, grid: Dimensions, block: Dimensions, dynamic_lds: int
+    segment: bytearray,
+    kernel: KernelInfo,
+    grid: Dimensions,
+    block: Dimensions,
+    dynamic_lds: int,
+    from_host: Mapping[str, int],
 ) -> None:
     values = {
+        **from_host,
         "hidden_grid_dims": _rank(grid, block),
         "hidden_dynamic_lds_size": dynamic_lds,
         "hidden_shared_base": SHARED_APERTURE >> 32,

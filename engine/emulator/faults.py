@@ -13,15 +13,23 @@ from engine.loader.names import demangle
 
 # Python gets control back this often, in instructions, so that Ctrl-C works.
 SLICE_INSTRUCTIONS = 2_000_000
+_HOSTCALL_SLICES = (128, 4096)  # a wave that has called the host spins for the rest of its slice
 _MOST_REMEMBERED_STATES = 64
 
 
 def drive(launch: Launch, advance: Callable[[int], int]) -> None:
     """Call `advance(instructions)`, which returns a Progress, until it has finished."""
-    watch = None
-    while (progress := advance(SLICE_INSTRUCTIONS)) == Progress.PAUSED:
-        watch = watch or _DeadlockWatch(launch)
-        watch.check()
+    longest = _HOSTCALL_SLICES[1] if launch.may_call_host else SLICE_INSTRUCTIONS
+    budget = _HOSTCALL_SLICES[0] if launch.may_call_host else longest
+    watch, unwatched = None, 0
+    while (progress := advance(budget)) == Progress.PAUSED:
+        unwatched += budget
+        budget = min(2 * budget, longest)
+        if launch.attend(launch):
+            watch, unwatched, budget = None, 0, _HOSTCALL_SLICES[0]
+        elif unwatched >= SLICE_INSTRUCTIONS:
+            watch, unwatched = watch or _DeadlockWatch(launch), 0
+            watch.check()
     if progress == Progress.FAULTED:
         raise _fault(launch)
 
@@ -41,7 +49,7 @@ def _fault(launch: Launch) -> KernelFault:
     lane, address = int(wave["fault_lane"]), int(wave["fault_address"])
     match Stop(wave["stop"]):
         case Stop.MEMORY_FAULT:
-            problem = f"out-of-bounds access to {address:#x}{_whereabouts(launch, address)}"
+            problem = _bad_access(launch, address)
             return _located(MemoryFault, problem, launch, context, index, lane, address)
         case Stop.SCRATCH_FAULT:
             problem = f"access beyond the {wave['scratch_bytes']} bytes of scratch of a lane"
@@ -55,6 +63,14 @@ def _fault(launch: Launch) -> KernelFault:
         case _:
             problem = f"illegal instruction: {launch.program.explain(int(wave['pc']))}"
     return _located(IllegalInstruction, problem, launch, context, index)
+
+
+def _bad_access(launch: Launch, address: int) -> str:
+    if freed := launch.memory.freed_at(address):
+        start, size = freed
+        place = f"offset {address - start} in a buffer of {size} bytes that was freed"
+        return f"access to freed memory at {address:#x} ({place})"
+    return f"out-of-bounds access to {address:#x}{_whereabouts(launch, address)}"
 
 
 def _whereabouts(launch: Launch, address: int) -> str:
@@ -92,10 +108,10 @@ def _located(
         place += f", lane {lane}"
     else:
         lane = None
-    message = "\n".join([problem, f"in {place}", *listing])
-    return kind(
-        message, launch.kernel.name, (x, y, z), lane, address, disassemble(instructions[pc])
-    )
+    line = launch.lines.at(instructions[pc].offset)
+    message = "\n".join([problem, f"in {place}", *([f"at {line}"] if line else []), *listing])
+    details = (lane, address, disassemble(instructions[pc]), line)
+    return kind(message, launch.kernel.name, (x, y, z), *details)
 
 
 class _DeadlockWatch:

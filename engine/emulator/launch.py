@@ -2,8 +2,7 @@
 
 import math
 import operator
-import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,37 +13,29 @@ from engine.emulator.arguments import (
     dispatch_packet,
     explicit_arguments,
     fill_hidden_arguments,
+    raw_arguments,
 )
-from engine.emulator.memory import Allocation, DeviceMemory, LazyBytes
+from engine.emulator.memory import Allocation, DeviceMemory
+from engine.emulator.occupancy import occupancy
 from engine.emulator.program import Program
 from engine.emulator.scheduler import GROUP_BYTES, LAUNCH
 from engine.emulator.state import EXEC, VGPR_BYTES, WAVE
 from engine.errors import LaunchError
 from engine.gpu import GpuConfig
-from engine.integers import round_up
 from engine.loader import KernelInfo
 from engine.loader.descriptor import USER_SGPR_WIDTHS
-from engine.native import address_of
-from engine.occupancy import occupancy
+from engine.loader.source_lines import SourceLines
+from engine.support.host_memory import Workspace, address_of
+from engine.support.integers import round_up
 
+MOST_THREADS = 1024  # of a workgroup
 DYNAMIC_STACK_BYTES = 16 * 1024  # per lane, for recursion and indirect calls
 _PRELOAD_STUB_BYTES = 256
 _QUEUE_BYTES = 256
 _TTMP7, _TTMP8, _TTMP9 = 115, 116, 117  # gfx1251: workgroup y and z, wave number, workgroup x
 _ARGUMENT_BYTES = 4096  # at least, for assembly that declares no size
 _TEMPLATE = np.dtype([("wave", WAVE), ("v0", np.uint32, 64)])
-_WORKSPACE_BYTES = 1 << 36
-
-
-class _Workspace(threading.local):
-    """Registers and LDS of resident workgroups. Devices share it, as touching new pages is slow."""
-
-    def __init__(self) -> None:
-        self.contexts = LazyBytes(_WORKSPACE_BYTES)
-        self.contexts.use_huge_pages(0, _WORKSPACE_BYTES)
-
-
-_workspace = _Workspace()
+_contexts = Workspace()  # registers and LDS of resident workgroups
 
 
 class Launch:
@@ -63,6 +54,10 @@ class Launch:
         self.block, self.dynamic_lds = block, dynamic_lds
         self.grid: Dimensions = (1, 1, 1)
         self.buffers: list[Allocation] = []
+        self.lines = SourceLines(())
+        # Called between slices. Says whether it has answered a wave that waited for the host.
+        self.attend: Callable[[Launch], bool] = lambda launch: False
+        self.may_call_host = "hidden_hostcall_buffer" in kernel.hidden_kinds
         self.lds_bytes = kernel.lds_bytes + dynamic_lds
         self._ids_in_trap_registers = gpu.arch == "gfx1251"
         self._check_block(gpu)
@@ -80,15 +75,19 @@ class Launch:
         # Arguments, then the dispatch packet, then an empty queue.
         self._packet_offset = round_up(max(kernel.kernarg_bytes, _ARGUMENT_BYTES), 128)
         self.constants = memory.allocate(self._packet_offset + DISPATCH_PACKET.size + _QUEUE_BYTES)
+        self._constant_bytes = self.constants.bytes
         self._resident = np.zeros(self.capacity, np.int64)
         self._templates = self._wave_templates()
         self._fresh = self._fresh_state()
+        self._context_bytes = self.capacity * int(self._fresh[0]["group_bytes"])
         self._state = self._fresh.copy()
         self.state = self._state[0]
         self.address = address_of(self._state)
 
-    def bind(self, grid: Dimensions, values: Sequence[Any]) -> None:
-        """Set the grid and the arguments, with allocations in place of buffers."""
+    def bind(
+        self, grid: Dimensions, values: Sequence[Any] | bytes, hidden: Mapping[str, int]
+    ) -> None:
+        """Set the grid and the arguments: a raw block, or values with allocations for buffers."""
         kernel, block = self.kernel, self.block
         if any(groups * size >= 2**32 for groups, size in zip(grid, block, strict=True)):
             raise LaunchError(
@@ -98,11 +97,14 @@ class Launch:
             raise LaunchError(f"{kernel.name}: grid {grid} has 2^40 workgroups or more")
         if self._ids_in_trap_registers and max(grid[1:]) > 2**16:
             raise LaunchError(f"{kernel.name}: grid {grid} has over 65536 workgroups along y or z")
-        segment = explicit_arguments(kernel, values)
+        if isinstance(values, bytes):
+            segment = raw_arguments(kernel, values)
+        else:
+            segment = explicit_arguments(kernel, values)
         if len(segment) > self._packet_offset:
             raise LaunchError(f"{kernel.name}: arguments pass {self._packet_offset} bytes")
-        fill_hidden_arguments(segment, kernel, grid, block, self.dynamic_lds)
-        constants = self.constants.bytes.data
+        fill_hidden_arguments(segment, kernel, grid, block, self.dynamic_lds, hidden)
+        constants = self._constant_bytes.data
         constants[: len(segment)] = segment
         constants[self._packet_offset : self._packet_offset + DISPATCH_PACKET.size] = (
             dispatch_packet(
@@ -111,13 +113,13 @@ class Launch:
         )
         self._preload_arguments()
         self.grid = grid
-        self.buffers = [value for value in values if isinstance(value, Allocation)]
+        self.buffers = self._pointed_at(segment)
         fresh = self._fresh[0]
         fresh["groups"], fresh["grid_x"], fresh["grid_y"] = math.prod(grid), grid[0], grid[1]
         if self._scratch_bytes:
             resident_waves = min(self.groups, self.capacity) * self.occupancy.waves_per_group
             size = resident_waves * int(fresh["scratch_wave_bytes"])
-            self._scratch = self.memory.allocate(size)
+            self._scratch = self.memory.allocate(size, is_temporary=True)
             fresh["scratch"] = self._scratch.offset
         self.restart()
 
@@ -128,7 +130,7 @@ class Launch:
     def restart(self) -> None:
         """Forget any progress, so that workgroups can run again."""
         self._state.data.cast("B")[:] = self._fresh.data.cast("B")
-        self.state["contexts"] = _workspace.contexts.address
+        self.state["contexts"] = _contexts.at_least(self._context_bytes).address
 
     @property
     def groups(self) -> int:
@@ -137,13 +139,18 @@ class Launch:
     def contexts(self) -> np.ndarray:
         """The bytes of each workgroup context that has been used."""
         count, size = int(self.state["contexts_used"]), int(self.state["group_bytes"])
-        return _workspace.contexts.bytes[: count * size].reshape(count, size)
+        return _contexts.memory.bytes[: count * size].reshape(count, size)
+
+    def _pointed_at(self, segment: bytearray) -> list[Allocation]:
+        """Pointers may also hide in structs and raw blocks."""
+        words = memoryview(segment)[: len(segment) // 8 * 8].cast("Q")
+        return [found for word in words if word and (found := self.memory.holder(word))]
 
     def _check_block(self, gpu: GpuConfig) -> None:
         kernel, threads = self.kernel, math.prod(self.block)
         if kernel.required_workgroup_size not in (None, self.block):
             problem = f"needs block {kernel.required_workgroup_size}, not {self.block}"
-        elif threads > (most := min(kernel.max_workgroup_size, 1024)):
+        elif threads > (most := min(kernel.max_workgroup_size, MOST_THREADS)):
             problem = f"allows {most} threads per workgroup, but block {self.block} has {threads}"
         elif self.lds_bytes > gpu.lds_bytes:
             problem = f"needs {self.lds_bytes} bytes of LDS, but {gpu.name} has {gpu.lds_bytes}"
@@ -204,7 +211,7 @@ class Launch:
         descriptor = self.kernel.descriptor
         if count := descriptor.preload_dwords:
             first = len(self._user_sgprs())
-            dwords = self.constants.bytes.view(np.uint32)[descriptor.preload_offset_dwords :]
+            dwords = self._constant_bytes.view(np.uint32)[descriptor.preload_offset_dwords :]
             self._templates["wave"]["sgpr"][:, first : first + count] = dwords[:count]
 
     def _fresh_state(self) -> np.ndarray:

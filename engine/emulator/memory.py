@@ -1,86 +1,92 @@
-"""Device memory: allocations inside one lazily backed host mapping."""
+"""Device memory: allocations inside one arena of host addresses."""
 
-import bisect
-import mmap
-import sys
+import threading
 import weakref
+from collections import deque
+from typing import Any
 
 import numpy as np
 
 from engine.emulator.state import ARENA_BASE, ARENA_BYTES, PAGE_SHIFT
 from engine.errors import OutOfMemoryError
-from engine.integers import divide_up, round_up
+from engine.support.arena import Arena
+from engine.support.host_memory import HUGE_PAGE_BYTES, LazyBytes, lazy_mapping
+from engine.support.integers import divide_up, round_up
 
 PAGE_BYTES = 1 << PAGE_SHIFT
-_HUGE_PAGE_BYTES = 2 << 20
+_PAGES = ARENA_BYTES >> PAGE_SHIFT
 # Huge pages spare page faults, but would make a sparsely written giant buffer costly.
 _MOST_HUGE_PAGE_BYTES = 1 << 30
-_MAP_NORESERVE = 0x4000 if sys.platform == "linux" else 0
-
-
-class LazyBytes:
-    """Zeros that take host memory only where they are written."""
-
-    def __init__(self, size: int) -> None:
-        flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | _MAP_NORESERVE
-        self._mapping = mmap.mmap(-1, size + _HUGE_PAGE_BYTES, flags)
-        whole = np.frombuffer(self._mapping, np.uint8)
-        self._skipped = -whole.ctypes.data % _HUGE_PAGE_BYTES
-        self.bytes = whole[self._skipped : self._skipped + size]
-        self.address = self.bytes.ctypes.data
-
-    def use_huge_pages(self, start: int, size: int) -> None:
-        if sys.platform == "linux" and size >= _HUGE_PAGE_BYTES:
-            self._mapping.madvise(mmap.MADV_HUGEPAGE, self._skipped + start, size)
-
-    def clear(self, start: int, size: int) -> None:
-        """Zero a range that starts on a page and owns the rest of its last one."""
-        if sys.platform == "linux":
-            self._mapping.madvise(mmap.MADV_DONTNEED, self._skipped + start, size)
-        else:
-            self.bytes[start : start + size] = 0
+# Freed addresses stay unused, so that a dangling pointer faults, until this much more is freed.
+_QUARANTINE_PAGES = 32 << 30 >> PAGE_SHIFT
 
 
 class Allocation:
-    """A range of the arena, freed with its last reference."""
+    """A range of the arena, freed with the last reference to it or to a view of its bytes."""
 
     def __init__(self, memory: "DeviceMemory", offset: int, size: int) -> None:
         self.memory = memory
         self.offset = offset
         self.size = size
         self.address = ARENA_BASE + offset
-        self.bytes = memory.arena.bytes[offset : offset + size]
+        self.span = _pages_of(size) * PAGE_BYTES  # the addresses that are its alone
         self.incomplete = False  # sampling skipped work that would have written it
+
+    @property
+    def __array_interface__(self) -> dict[str, Any]:
+        data = (self.memory.arena.address + self.offset, False)
+        return {"version": 3, "shape": (self.size,), "typestr": "|u1", "data": data}
+
+    @property
+    def bytes(self) -> np.ndarray:
+        return np.asarray(self)
 
 
 class DeviceMemory:
-    def __init__(self, capacity: int) -> None:
-        self.capacity = capacity
-        self.arena = LazyBytes(ARENA_BYTES)
-        self.extents = LazyBytes((ARENA_BYTES >> PAGE_SHIFT) * 16)
-        self._extent_table = self.extents.bytes.view(np.int64).reshape(-1, 2)
-        self._ranges: list[tuple[int, int]] = []
-        self._live: weakref.WeakValueDictionary[int, Allocation] = weakref.WeakValueDictionary()
-        self._used = 0
+    """Any thread may use it.
 
-    def allocate(self, size: int) -> Allocation:
-        offset = self._find_room(size) if self._used + size <= self.capacity else None
-        if offset is None:
-            raise OutOfMemoryError(
-                f"no room for {size:,} bytes: {self._used:,} of the GPU's "
-                f"{min(self.capacity, ARENA_BYTES):,} are in use"
-            )
-        bisect.insort(self._ranges, (offset, offset + size))
-        self._used += size
-        self._pages(offset, size)[:] = offset, offset + size
-        if size <= _MOST_HUGE_PAGE_BYTES:
-            self.arena.use_huge_pages(offset, size)
-        allocation = self._live[offset] = Allocation(self, offset, size)
-        weakref.finalize(allocation, _free, weakref.ref(self), offset, size).atexit = False
+    `shared` memory is a file, `arena.file`, in which another process finds an allocation at its
+    offset. One such memory of a process also has host addresses that equal its device addresses.
+    """
+
+    def __init__(self, capacity: int, shared: bool = False) -> None:
+        self.capacity = min(capacity, ARENA_BYTES)
+        self.used = 0
+        self.arena = Arena(ARENA_BYTES, ARENA_BASE if shared else None)
+        self.extents = LazyBytes(_PAGES * 16)
+        self._extent_table = self.extents.bytes.view(np.int64).reshape(-1, 2)
+        self._freed_sizes = LazyBytes(_PAGES * 8).bytes.view(np.int64)  # by first page
+        self._space = _AddressSpace()
+        self._live: weakref.WeakValueDictionary[int, Allocation] = weakref.WeakValueDictionary()
+        self._lock = threading.Lock()
+        self._dropped: deque[tuple[int, int, bool]] = deque()
+
+    def allocate(self, size: int, is_temporary: bool = False) -> Allocation:
+        """No pointer outlives a temporary allocation, so its addresses are used again at once."""
+        with self._lock:
+            self._release_dropped()
+            allocation = self._place(size)
+        dropped = weakref.finalize(allocation, self._drop, allocation.offset, size, is_temporary)
+        dropped.atexit = False
         return allocation
 
+    def free(self, allocation: Allocation) -> None:
+        """Take it from the device now, whatever still refers to it."""
+        with self._lock:
+            self._live.pop(allocation.offset, None)
+            self._retire(allocation.offset, allocation.size)
+
     def allocations(self) -> list[Allocation]:
-        return list(self._live.values())
+        with self._lock:
+            return list(self._live.values())
+
+    def holder(self, address: int) -> Allocation | None:
+        """The allocation that an address lies in."""
+        offset = address - ARENA_BASE
+        if not 0 <= offset < ARENA_BYTES:
+            return None
+        start, end = self._extent_table[offset >> PAGE_SHIFT].tolist()
+        return self._live.get(start) if offset < end else None
 
     def nearest(self, address: int) -> Allocation | None:
         def distance(allocation: Allocation) -> int:
@@ -88,29 +94,116 @@ class DeviceMemory:
 
         return min(self.allocations(), key=distance, default=None)
 
-    def _pages(self, offset: int, size: int) -> np.ndarray:
-        return self._extent_table[offset >> PAGE_SHIFT : divide_up(offset + size, PAGE_BYTES)]
-
-    def _find_room(self, size: int) -> int | None:
-        """Go on past the last allocation while that is possible, and leave unmapped pages
-        between allocations, so that stray accesses fault."""
-        alignment = _HUGE_PAGE_BYTES if size >= _HUGE_PAGE_BYTES else PAGE_BYTES
-        limit = ARENA_BYTES
-        for start, end in (*reversed(self._ranges), (0, 0)):
-            offset = round_up(end + PAGE_BYTES, alignment)
-            if offset + size + PAGE_BYTES <= limit:
-                return offset
-            limit = start
+    def freed_at(self, address: int) -> tuple[int, int] | None:
+        """The address and size of the freed allocation that an address lay in."""
+        offset = address - ARENA_BASE
+        if not 0 <= offset < ARENA_BYTES or self._extent_table[offset >> PAGE_SHIFT, 1]:
+            return None
+        for page in np.flatnonzero(self._freed_sizes[: (offset >> PAGE_SHIFT) + 1])[-1:].tolist():
+            size = int(self._freed_sizes[page])
+            if offset < page * PAGE_BYTES + size:
+                return ARENA_BASE + page * PAGE_BYTES, size
         return None
 
-    def _free(self, offset: int, size: int) -> None:
-        self._ranges.remove((offset, offset + size))
-        self._used -= size
-        self._pages(offset, size)[:] = 0
-        if size:
-            self.arena.clear(offset, size)
+    def _place(self, size: int) -> Allocation:
+        pages = _pages_of(size)
+        step = HUGE_PAGE_BYTES // PAGE_BYTES if size >= HUGE_PAGE_BYTES else 1
+        first = self._space.take(pages, step) if self.used + size <= self.capacity else None
+        if first is None:
+            raise OutOfMemoryError(
+                f"no room for {size:,} bytes: {self.used:,} of the GPU's "
+                f"{self.capacity:,} are in use"
+            )
+        offset = first * PAGE_BYTES
+        try:
+            self.arena.hold(offset, pages * PAGE_BYTES)
+        except OutOfMemoryError:
+            self._space.give_back(first, pages)
+            raise
+        if size <= _MOST_HUGE_PAGE_BYTES:
+            self.arena.use_huge_pages(offset, size)
+        self.used += size
+        self._extent_table[first : first + pages - 1] = offset, offset + size
+        self._freed_sizes[first : first + pages] = 0
+        allocation = self._live[offset] = Allocation(self, offset, size)
+        return allocation
+
+    def _drop(self, offset: int, size: int, is_temporary: bool) -> None:
+        """The garbage collector may call this while its own thread holds the lock."""
+        self._dropped.append((offset, size, is_temporary))
+        if self._lock.acquire(blocking=False):
+            try:
+                self._release_dropped()
+            finally:
+                self._lock.release()
+
+    def _release_dropped(self) -> None:
+        while self._dropped:
+            offset, size, is_temporary = self._dropped.popleft()
+            first, pages = offset >> PAGE_SHIFT, _pages_of(size)
+            self._retire(offset, size)
+            self.arena.release(offset, pages * PAGE_BYTES)
+            if is_temporary:
+                self._freed_sizes[first] = 0
+                self._space.give_back(first, pages)
+            else:
+                self._space.quarantine(first, pages)
+
+    def _retire(self, offset: int, size: int) -> None:
+        first, pages = offset >> PAGE_SHIFT, _pages_of(size)
+        if self._extent_table[first, 1]:
+            self._extent_table[first : first + pages - 1] = 0
+            self._freed_sizes[first] = size
+            self.used -= size
+            self.arena.clear(offset, pages * PAGE_BYTES)
 
 
-def _free(reference: weakref.ref[DeviceMemory], offset: int, size: int) -> None:
-    if memory := reference():
-        memory._free(offset, size)
+def _pages_of(size: int) -> int:
+    """The last belongs to no allocation, so that stray accesses fault."""
+    return divide_up(max(size, 1), PAGE_BYTES) + 1
+
+
+class _AddressSpace:
+    """Which pages are taken. Low ones go first, which keeps room for a large allocation."""
+
+    def __init__(self) -> None:
+        self._taken = lazy_mapping(_PAGES)
+        self._cursors: dict[int, int] = {}  # for each order of size, where a search starts
+        self._quarantined: deque[tuple[int, int]] = deque()
+        self._quarantined_pages = 0
+
+    def take(self, pages: int, step: int) -> int | None:
+        """The first of that many pages, which is a multiple of `step`."""
+        order = pages.bit_length()
+        first = self._find(self._cursors.get(order, 1), pages, step) or self._find(1, pages, step)
+        while first is None and self._quarantined:
+            self._end_quarantine(self._quarantined_pages // 2)
+            first = self._find(1, pages, step)
+        if first is not None:
+            self._taken[first : first + pages] = b"\1" * pages
+            self._cursors[order] = first + pages
+        return first
+
+    def give_back(self, first: int, pages: int) -> None:
+        self._taken[first : first + pages] = bytes(pages)
+        self._cursors = {order: min(start, first) for order, start in self._cursors.items()}
+
+    def quarantine(self, first: int, pages: int) -> None:
+        self._end_quarantine(_QUARANTINE_PAGES)
+        self._quarantined.append((first, pages))
+        self._quarantined_pages += pages
+
+    def _end_quarantine(self, pages_to_keep: int) -> None:
+        while self._quarantined_pages > pages_to_keep:
+            first, pages = self._quarantined.popleft()
+            self._quarantined_pages -= pages
+            self.give_back(first, pages)
+
+    def _find(self, start: int, pages: int, step: int) -> int | None:
+        """Addresses below the arena fault by way of its last page, so that one stays free."""
+        wanted = bytes(pages)
+        while (found := self._taken.find(wanted, round_up(start, step), _PAGES - 1)) > 0:
+            if found % step == 0:
+                return found
+            start = found
+        return None

@@ -1,5 +1,6 @@
 """A kernel as threaded code: one record for each instruction, with its handler's address."""
 
+import os
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,20 +11,21 @@ from engine.emulator.codegen.function import Routine, Unsupported
 from engine.emulator.codegen.jit import jit
 from engine.emulator.handlers.context import Context
 from engine.emulator.handlers.form import RECORD, SLOTS, Form, Setting, Shape
-from engine.emulator.handlers.mode import DEFAULT_MODE, VECTOR_SKIP_BIT
+from engine.emulator.handlers.mode import DEFAULT_MODE, VECTOR_SKIP_BIT, initial_mode
 from engine.emulator.handlers.registry import DEFINITIONS, REFUSALS, RUN_TIME_REFUSALS
+from engine.emulator.lockstep import distances_to_conflicts
 from engine.emulator.reachable import decode_reachable
-from engine.emulator.semantics.hardware_registers import writes_float_mode
+from engine.emulator.semantics.hardware_registers import unusual_mode_after
 from engine.emulator.state import VGPR_BYTES, WAVE, Stop
+from engine.errors import CodeObjectError, ConfigError
 from engine.isa.instruction import Encoding, File, Instruction, Operand
 from engine.loader import CodeObject, KernelInfo
+from engine.loader.names import demangle
+from engine.support.host_memory import aligned_zeros
 
 _SGPR_OFFSET = WAVE.fields["sgpr"][1]  # type: ignore[index]
 _SGPRS = WAVE["sgpr"].shape[0]
-_UNSUPPORTED_MODE = (
-    "MODE asks for a rounding other than to nearest even, or for FP16 overflow to be clamped, "
-    "and neither is supported"
-)
+_ROUNDING_VARIABLE = "WAVESWEEP_MFMA_ROUNDING"
 
 
 @dataclass(frozen=True)
@@ -34,22 +36,27 @@ class Program:
     _reasons: dict[int, str]
     _jump_table: np.ndarray = field(repr=False)  # records point into it
 
+    @property
+    def code_address(self) -> int:
+        return int(self._jump_table[0])
+
     def index_of(self, image_offset: int) -> int:
         return self._indexes[image_offset]
 
     def explain(self, index: int) -> str:
         """Why the instruction at `index` stopped with ILLEGAL."""
-        at_run_time = RUN_TIME_REFUSALS.get(self.instructions[index].name, _UNSUPPORTED_MODE)
-        return self._reasons.get(index, at_run_time)
+        return self._reasons.get(index) or RUN_TIME_REFUSALS[self.instructions[index].name]
 
 
 class Links:
-    """The inputs that depend on where instructions lie."""
+    """The inputs that depend on the kernel, or on where its instructions lie."""
 
-    NAMES = ("target", "next_address", "jump_table")
+    NAMES = ("target", "next_address", "jump_table", "register_allocation")
 
-    def __init__(self, instructions: list[Instruction], base_address: int) -> None:
-        self.base_address = base_address
+    def __init__(
+        self, kernel: KernelInfo, instructions: list[Instruction], base_address: int
+    ) -> None:
+        self.kernel, self.base_address = kernel, base_address
         self.indexes = {instruction.offset: n for n, instruction in enumerate(instructions)}
         # The first address, the number of dwords, then the record at each dword or -1.
         first = instructions[0].offset
@@ -67,10 +74,21 @@ class Links:
     def jump_table(self, instruction: Instruction) -> int:
         return self.table.ctypes.data
 
+    def register_allocation(self, instruction: Instruction) -> int:
+        """GPR_ALLOC, for a wave whose registers start at 0."""
+        kernel = self.kernel
+        sizes = ((kernel.vgprs, 8, 6), (kernel.accum_offset, 4, 12), (kernel.sgprs, 16, 24))
+        return sum(max(count - 1, 0) // unit << shift for count, unit, shift in sizes)
+
 
 def build_program(code: CodeObject, kernel: KernelInfo, base_address: int) -> Program:
+    if code.expects_no_sram_ecc:
+        raise CodeObjectError(
+            f"{demangle(kernel.name)} was built for {code.arch}:sramecc-, but these GPUs always "
+            f"have ECC on, which changes what 16-bit loads do: build it for {code.arch}"
+        )
     instructions = decode_reachable(code, kernel, base_address)
-    links = Links(instructions, base_address)
+    links = Links(kernel, instructions, base_address)
     setting = _setting(code.arch, kernel, instructions)
     forms: dict[int, Form] = {}
     reasons: dict[int, str] = {}
@@ -94,32 +112,33 @@ def build_program(code: CodeObject, kernel: KernelInfo, base_address: int) -> Pr
         else:
             handlers[index] = address
 
-    records = _aligned_records(len(handlers))
+    records = aligned_zeros(len(handlers), RECORD)
     records["handler"] = handlers
     records["index"] = np.arange(len(records))
-    records["vgpr_end"] = WAVE.itemsize + kernel.vgprs * VGPR_BYTES
+    records["to_conflict"][:-1] = distances_to_conflicts(instructions, links.indexes)
     records["slots"] = np.array(slots, np.uint64)
     return Program(instructions, records, links.indexes, reasons, links.table)
 
 
-def _aligned_records(count: int) -> np.ndarray:
-    """Each in a cache line of its own."""
-    memory = np.zeros((count + 1) * RECORD.itemsize, np.uint8)
-    start = -memory.ctypes.data % RECORD.itemsize
-    return memory[start : start + count * RECORD.itemsize].view(RECORD)
-
-
 def _setting(arch: str, kernel: KernelInfo, instructions: list[Instruction]) -> Setting:
-    descriptor = kernel.descriptor
-    mode = descriptor.float_mode | descriptor.dx10_clamp << 8 | descriptor.ieee_mode << 9
-    starts_unusual = mode != DEFAULT_MODE or descriptor.fp16_overflow
+    unusual_mode = initial_mode(kernel.descriptor) ^ DEFAULT_MODE
+    for instruction in instructions:
+        unusual_mode |= unusual_mode_after(instruction)
     return Setting(
         arch,
         kernel.wave_size,
-        reads_mode=starts_unusual or any(map(writes_float_mode, instructions)),
+        unusual_mode=unusual_mode,
         indexes_vgprs=any(item.name == "s_set_gpr_idx_on" for item in instructions),
         skips_vectors=any(item.name == "s_setvskip" for item in instructions),
+        exact_mfma=_wants_exact_mfma() and arch == "gfx942",
     )
+
+
+def _wants_exact_mfma() -> bool:
+    choice = os.environ.get(_ROUNDING_VARIABLE) or "fast"
+    if choice.lower() not in ("fast", "exact"):
+        raise ConfigError(f"{_ROUNDING_VARIABLE} must be fast or exact, not {choice!r}")
+    return choice.lower() == "exact"
 
 
 def _form(instruction: Instruction, setting: Setting) -> Form:
@@ -181,5 +200,5 @@ def _handler(form: Form) -> Routine:
 
 
 def _stopper(reason: Stop) -> Routine:
-    form = Form(reason.name, Encoding.ILLEGAL, Setting("", 0, False, False), (), (), ())
+    form = Form(reason.name, Encoding.ILLEGAL, Setting("", 0), (), (), ())
     return Routine(reason.name, "i32", ("ptr", "ptr"), lambda: Context(form).stop(reason))

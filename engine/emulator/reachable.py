@@ -7,8 +7,8 @@ from engine.isa import decode
 from engine.isa.instruction import Encoding, Instruction
 from engine.loader import CodeObject, KernelInfo
 
-_COMPUTED_JUMPS = ("s_setpc_b64", "s_swappc_b64")
-_BRANCHES = ("s_branch", "s_cbranch_", "s_call_b64")
+COMPUTED_JUMPS = ("s_setpc_b64", "s_swappc_b64")
+BRANCHES = ("s_branch", "s_cbranch_", "s_call_b64")
 
 
 def decode_reachable(code: CodeObject, kernel: KernelInfo, base_address: int) -> list[Instruction]:
@@ -48,9 +48,9 @@ def _decode_piece(image: bytes, start: int, end: int, arch: str, lanes: int) -> 
 
 
 def _leaves(instruction: Instruction, start: int, end: int) -> bool:
-    if instruction.name.startswith(_BRANCHES) and "simm16" in instruction.fields:
+    if instruction.name.startswith(BRANCHES) and "simm16" in instruction.fields:
         return not start <= instruction.branch_target < end
-    return instruction.name in _COMPUTED_JUMPS
+    return instruction.name in COMPUTED_JUMPS
 
 
 def _joined(pieces: list[list[Instruction]]) -> list[Instruction]:

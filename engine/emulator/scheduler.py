@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from engine.emulator.state import TRACE_KIND_BITS, TRACE_LANE_BITS, WAVE, Stop
-from engine.native import (
+from engine.emulator.handlers.form import RECORD
+from engine.emulator.state import NO_CONFLICT, WAVE, Stop, Use
+from engine.support.native import (
+    call_back,
     call_handler,
     clear_bytes,
     copy_bytes,
@@ -15,13 +17,16 @@ from engine.native import (
     inlined,
     internal,
     record_viewer,
-    word,
 )
 
 NEVER = 1 << 62
 # A wave's turn in an untimed launch. Few sync credits make a spinning wave give way soon.
 _TURN_INSTRUCTIONS = 1 << 14
 _TURN_SYNC_CREDITS = 32
+# Waves drift apart on hardware too. This long after a barrier, global accesses may come in any
+# order, and those to LDS may lead by _DRIFT.
+_GLOBAL_STEP_TIME, _LDS_STEP_TIME, _DRIFT = 256, 1024, 64
+_USES = len(Use)
 
 LAUNCH = np.dtype(
     [
@@ -42,8 +47,10 @@ LAUNCH = np.dtype(
         ("capacity", np.int64),  # workgroups that the GPU can hold
         ("contexts", np.int64),  # room for `capacity` workgroups
         ("resident", np.int64),  # room for a list of them
-        ("cuts", np.int64),  # 0, or per wave of a workgroup: where sampling ends it
-        ("exit_branch", np.int64),  # 0, or the end of a loop that a cut wave leaves instead
+        # 0, or per wave of a workgroup: the instruction count from which `on_alarm` is called.
+        ("alarms", np.int64),
+        ("on_alarm", np.int64),  # a callback(alarm_state, wave)
+        ("alarm_state", np.int64),
         # Progress, zero at the start.
         ("contexts_used", np.int64),
         ("free_context", np.int64),  # a stack, so that the next workgroup's memory is warm
@@ -56,10 +63,15 @@ LAUNCH = np.dtype(
         ("faulty_wave", np.int64),
     ]
 )
-GROUP = np.dtype(dict(names=["id", "live", "next_free"], formats=[np.int64] * 3, itemsize=64))
+GROUP = np.dtype(
+    [
+        ("time_limits", np.int64, _USES),  # an access after its limit must wait for other waves
+        *((name, np.int64) for name in ("id", "live", "next_free", "reserved")),
+    ]
+)
 GROUP_BYTES = GROUP.itemsize
 
-launch_at, group_at, wave_at = map(record_viewer, (LAUNCH, GROUP, WAVE))
+launch_at, group_at, wave_at, _record_at = map(record_viewer, (LAUNCH, GROUP, WAVE, RECORD))
 
 
 class Progress(IntEnum):
@@ -99,7 +111,7 @@ def start_group(launch: Any, group_id: int) -> int:
         copy_bytes((at, launch.templates + index * launch.template_bytes, launch.template_bytes))
         clear_bytes((at + launch.template_bytes, launch.wave_bytes - launch.template_bytes))
         wave = wave_at(at)
-        wave.lds = lds
+        wave.lds, wave.vgpr_end, wave.time_limits = lds, launch.wave_bytes, address
         wave.scratch = launch.scratch + (first_scratch + index) * launch.scratch_wave_bytes
         for axis in range(3):
             if launch.id_register[axis] >= 0:
@@ -117,50 +129,115 @@ def release_group(launch: Any, address: int) -> None:
 
 
 @inlined
-def _cut_short(launch: Any, wave: Any, executed: int) -> None:
-    """End a traced wave, or undo its last branch, so that it runs the code after its main loop."""
-    last_entry = wave.trace - 8
-    is_at_exit = (
-        word(last_entry, 0) == launch.exit_branch << TRACE_KIND_BITS
-        and word(last_entry, 1) >> TRACE_LANE_BITS == wave.pc
-    )
-    if launch.exit_branch and is_at_exit:
-        wave.trace, wave.pc, wave.count_limit = last_entry, launch.exit_branch + 1, NEVER
-        wave.count_bias = executed - wave.pc
-    elif not launch.exit_branch or executed > 3 * wave.count_limit:
-        wave.stop = Stop.END
+def _executed(wave: Any) -> int:
+    return wave.count_bias + wave.pc
+
+
+@inlined
+def _time(wave: Any) -> int:
+    return _executed(wave) + wave.time_bias
+
+
+@inlined
+def _record_address(launch: Any, wave: Any) -> int:
+    return launch.records + wave.pc * launch.record_bytes
+
+
+@inlined
+def _prepare_round(launch: Any, group: int, releases_barrier: bool) -> None:
+    """Find until when each Use is sure to overtake no conflicting access: see lockstep.py."""
+    limits, running, last_pc, last_time = group_at(group).time_limits, 0, -1, 0
+    for use in range(_USES):
+        limits[use] = NEVER
+    for index in range(launch.waves):
+        wave = wave_at(wave_address(launch, group, index))
+        if releases_barrier and wave.stop == Stop.BARRIER:
+            wave.stop = Stop.YIELD
+        elif wave.stop != Stop.YIELD and wave.stop != Stop.SYNC:
+            continue
+        running += 1
+        if wave.pc != last_pc or _time(wave) < last_time:  # most are where the one before is
+            last_pc, last_time = wave.pc, _time(wave)
+            distances = _record_at(_record_address(launch, wave)).to_conflict
+            for use in range(_USES):
+                if distances[use] != NO_CONFLICT:
+                    limits[use] = min(limits[use], _with_drift(use, last_time + distances[use]))
+    if running == 1:
+        for use in range(_USES):
+            limits[use] = NEVER
+
+
+@inlined
+def _with_drift(use: int, time: int) -> int:
+    if use >= Use.GLOBAL_READ:
+        return NEVER if time > _GLOBAL_STEP_TIME else time
+    return time + _DRIFT if time > _LDS_STEP_TIME else time
+
+
+@inlined
+def _run_wave(launch: Any, at: int) -> None:
+    wave = wave_at(at)
+    before, record = _executed(wave), _record_address(launch, wave)
+    wave.stop = call_handler((i64_at(record)[0], at, record))
+    launch.instructions += _executed(wave) - before
+    if wave.stop == Stop.YIELD and launch.alarms and _executed(wave) >= wave.count_limit:
+        call_back((launch.on_alarm, launch.alarm_state, at))
+
+
+@inlined
+def _lead(group: int, wave: Any) -> int:
+    """How far a wave is past the first of the time limits."""
+    limits, lead = group_at(group).time_limits, 0
+    for use in range(_USES):
+        lead = max(lead, _time(wave) - limits[use])
+    return lead
 
 
 @internal
 def advance_group(launch: Any, group: int) -> Progress:
-    """Run a workgroup's waves, through barriers, until they can go no further."""
+    """Run a workgroup's waves, through barriers, until they can go no further.
+
+    A wave that is held for the others stops with SYNC. If none of them can run, as when their
+    traces are full, a credit lets it go ahead of them.
+    """
+    at_start, releases_barrier = launch.instructions, False
+    yielded = credited = leaders = 0  # a bit for each wave
     while True:
-        live = waiting = 0
+        _prepare_round(launch, group, releases_barrier)
+        at_round = launch.instructions
+        live = waiting = held = 0
         for index in range(launch.waves):
             at = wave_address(launch, group, index)
             wave = wave_at(at)
-            runnable = wave.stop == Stop.YIELD or (wave.stop == Stop.SYNC and wave.sync_credit > 0)
+            runnable, lead = wave.stop == Stop.YIELD and not yielded >> index & 1, 0
+            if wave.stop == Stop.SYNC and wave.is_held:
+                runnable, wave.is_held = True, 0
+                if wave.trace and wave.sync_credit > 0:
+                    wave.sync_credit -= 1  # or it would go to a later instruction, too early
+                    credited |= 1 << index
+                if leaders >> index & 1:
+                    lead = _lead(group, wave) * 3 // 2  # a growing lead makes this rare
+            elif wave.stop == Stop.SYNC and wave.sync_credit > 0:
+                runnable, lead = True, _lead(group, wave)  # it has had its turn
             if runnable and wave.trace <= wave.trace_limit:
-                before = wave.count_bias + wave.pc
-                record = launch.records + wave.pc * launch.record_bytes
-                wave.stop = call_handler((i64_at(record)[0], at, record))
-                executed = wave.count_bias + wave.pc
-                launch.instructions += executed - before
+                wave.time_bias -= lead
+                _run_wave(launch, at)
                 if wave.stop > Stop.END:
                     launch.faulty_group, launch.faulty_wave = group, at
                     return Progress.FAULTED
-                if wave.stop == Stop.YIELD and launch.cuts and executed >= wave.count_limit:
-                    _cut_short(launch, wave, executed)
+                if wave.stop != Stop.BARRIER:
+                    wave.time_bias += lead
+                    yielded |= (wave.stop == Stop.YIELD) << index
+                    held |= wave.is_held
             live += wave.stop != Stop.END
             waiting += wave.stop == Stop.BARRIER
         if live == 0:
             return Progress.FINISHED
-        if waiting < live:
+        releases_barrier, is_stuck = waiting == live, launch.instructions == at_round
+        can_force = launch.instructions == at_start and leaders != credited
+        if not releases_barrier and (not held or (is_stuck and not can_force)):
             return Progress.PAUSED
-        for index in range(launch.waves):
-            wave = wave_at(wave_address(launch, group, index))
-            if wave.stop == Stop.BARRIER:
-                wave.stop = Stop.YIELD
+        leaders = credited if is_stuck else 0
 
 
 @inlined
@@ -190,7 +267,7 @@ def run_untimed(launch_address: int, budget: int) -> int:
         group = resident[launch.turn]
         for index in range(launch.waves):
             wave = wave_at(wave_address(launch, group, index))
-            wave.count_limit = wave.count_bias + wave.pc + _TURN_INSTRUCTIONS
+            wave.count_limit = _executed(wave) + _TURN_INSTRUCTIONS
             wave.sync_credit = _TURN_SYNC_CREDITS
         progress = advance_group(launch, group)
         if progress == Progress.FAULTED:

@@ -9,7 +9,7 @@ from enum import IntEnum
 import numpy as np
 
 # Device address = ARENA_BASE + offset into the arena, a lazily backed host mapping.
-ARENA_BASE = 0x7E00_0000_0000
+ARENA_BASE = 0x4000_0000_0000  # where Linux puts nothing, so that programs can map it there
 ARENA_BYTES = 1 << 38
 PAGE_SHIFT = 16
 SHARED_APERTURE = 0x0001_0000_0000_0000
@@ -27,7 +27,7 @@ class Stop(IntEnum):
 
     YIELD = 0  # out of instructions or trace space, or asleep
     BARRIER = 1
-    SYNC = 2  # before an instruction that needs a `sync_credit`
+    SYNC = 2  # before an instruction that needs a `sync_credit`, or at which the wave `is_held`
     END = 3
     MEMORY_FAULT = 4
     SCRATCH_FAULT = 5
@@ -49,6 +49,17 @@ class Access(IntEnum):
     LDS_ATOMIC = 7
 
 
+class Use(IntEnum):
+    """The kinds of access by which the waves of a workgroup can race: see lockstep.py."""
+
+    LDS_READ = 0
+    LDS_WRITE = 1
+    GLOBAL_READ = 2
+    GLOBAL_WRITE = 3
+
+
+NO_CONFLICT = 0xFF  # in place of a record's distance to one
+
 # A trace entry starts with the 32-bit word `instruction index << TRACE_KIND_BITS | Access`. A taken
 # branch adds one more, `target index << TRACE_LANE_BITS | active lanes`. Observers write the rest.
 TRACE_KIND_BITS = 4
@@ -63,6 +74,10 @@ WAVE = np.dtype(
         # Atomics, coherent (sc1) accesses and clock reads each spend one, so that the timing
         # model can order them.
         ("sync_credit", np.int64),
+        # With the count of instructions, this gives the time since the last barrier.
+        ("time_bias", np.int64),
+        ("time_limits", np.int64),  # host address of the workgroup's: an int64 for each Use
+        ("loads_done", np.int64),  # the time at which the last global load will have its data
         ("trace", np.int64),  # host address of the next trace word; 0 when untimed
         ("trace_limit", np.int64),  # past it, yield before an access and after a taken branch
         # Host address of `void observe(wave*, i64 index, i64 Access, i64 lanes, i64 lane_bytes)`,
@@ -88,7 +103,9 @@ WAVE = np.dtype(
         ("scc", np.uint32),
         ("wrote_memory", np.uint32),  # set by stores, and by atomics that change a value
         ("stop", np.int32),  # the scheduler's note of the last Stop
-        ("reserved", np.uint32, 7),
+        ("is_held", np.uint32),  # it stopped at a time limit
+        ("vgpr_end", np.uint32),  # the offset at which its vector registers end
+        ("reserved", np.uint32, 15),
         ("sgpr", np.uint32, 128),
         ("addresses", np.int64, 64),
         ("lds_addresses", np.uint32, 64),

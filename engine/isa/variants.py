@@ -55,6 +55,8 @@ def _mfma(name: str, layout: Layout, word: int, slots: Slots, fields: Fields) ->
             if fields[selector] >= len(F8F6F4_DWORDS):
                 raise IllegalEncoding(f"{selector}:{fields[selector]} is not a format")
             _change(slots, role, dwords=F8F6F4_DWORDS[fields[selector]])
+    for role in ("scale0", "scale1"):  # the manual allows constants, which LLVM 22 does not
+        _change(slots, role, accepts="vc")
 
 
 def _returning_atomic(name: str, slots: Slots, returns: int) -> None:

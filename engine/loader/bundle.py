@@ -1,9 +1,10 @@
 """Clang offload bundles: one code object for each target, perhaps compressed."""
 
+import platform
 import re
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 
 from engine.errors import CodeObjectError
 from engine.loader.targets import DEFAULT_ARCH, processor_of, runs_on, wrong_target
@@ -21,7 +22,8 @@ _COMPRESSED_HEADERS = {
 }
 _ZLIB, _ZSTD = 0, 1
 _MAX_EXPANDED_BYTES = 1 << 32
-_CHUNK_BYTES = 1 << 12
+_CHUNK_BYTES = _ALIGNMENT = 1 << 12
+_MOST_ENTRIES = 1024
 _NOT_PADDING = re.compile(rb"[^\0]")
 
 Bundle = dict[str, bytes]  # code objects by processor
@@ -46,6 +48,37 @@ def code_objects_for(data: bytes, arch: str | None) -> list[bytes]:
     if not chosen:
         raise wrong_target(processors, arch)
     return chosen
+
+
+def make_bundle(code_objects: Mapping[str, bytes]) -> bytes:
+    """`code_objects` is by target, such as gfx942:xnack-."""
+    entries = {f"host-{platform.machine()}-unknown-linux-gnu-": b""}
+    entries |= {f"hipv4-amdgcn-amd-amdhsa--{each}": code for each, code in code_objects.items()}
+    header, body = _PLAIN_MAGIC + struct.pack("<Q", len(entries)), b""
+    for name, code in entries.items():
+        header += _ENTRY.pack(_ALIGNMENT + len(body), len(code), len(name)) + name.encode()
+        body += code + bytes(-len(code) % _ALIGNMENT)
+    return header.ljust(_ALIGNMENT, b"\0") + body
+
+
+def bundle_size(read: Callable[[int, int], bytes]) -> int:
+    """Of the bundle in memory of which `read(offset, size)` gives bytes."""
+    if read(0, len(_COMPRESSED_MAGIC)) == _COMPRESSED_MAGIC:
+        version, total = struct.unpack("<4xH2xQ", read(0, 16))
+        if version not in (2, 3):
+            raise CodeObjectError(
+                f"a compressed bundle of version {version} does not give its size"
+            )
+        return total % 2**32 if version == 2 else total
+    magic, count = struct.unpack("<24sQ", read(0, 32))
+    if magic != _PLAIN_MAGIC or count > _MOST_ENTRIES:
+        raise _damaged("its header is wrong")
+    position = end = 32
+    for _ in range(count):
+        offset, size, id_bytes = _ENTRY.unpack(read(position, _ENTRY.size))
+        position += _ENTRY.size + id_bytes
+        end = max(end, position, offset + size)
+    return end
 
 
 def _damaged(problem: str) -> CodeObjectError:

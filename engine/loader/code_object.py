@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from engine.loader.kernel_info import KernelInfo
 from engine.loader.names import find_symbol
+from engine.loader.source_lines import SourceLines
 
 
 class Segment(NamedTuple):
@@ -32,6 +34,12 @@ class CodeObject:
     kernels: dict[str, KernelInfo]
     segments: tuple[Segment, ...] = field(repr=False)
     relocations: tuple[Relocation, ...] = field(repr=False)
+    expects_no_sram_ecc: bool = False  # built for `sramecc-`, where d16 loads keep the other half
+    line_tables: tuple[tuple[int, bytes], ...] = field(default=(), repr=False, compare=False)
+
+    @cached_property
+    def lines(self) -> SourceLines:
+        return SourceLines(self.line_tables)
 
     def image(self, base_address: int) -> bytes:
         """The image for that address, short of the zero-initialised variables at its end."""
@@ -60,6 +68,8 @@ def join(parts: Sequence[CodeObject]) -> CodeObject:
         kernels={name: kernel for part in parts for name, kernel in part.kernels.items()},
         segments=tuple(segment for part in parts for segment in part.segments),
         relocations=tuple(relocation for part in parts for relocation in part.relocations),
+        expects_no_sram_ecc=parts[0].expects_no_sram_ecc,
+        line_tables=tuple(table for part in parts for table in part.line_tables),
     )
 
 

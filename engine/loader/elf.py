@@ -2,7 +2,7 @@
 
 import io
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -21,6 +21,9 @@ from engine.loader.toolchain import link
 
 ELF_MAGIC = b"\x7fELF"
 
+_SRAM_ECC_BITS, _SRAM_ECC_OFF = 0xC00, 0x800  # of e_flags
+_SECTION_TABLE, _SECTION = struct.Struct("<40xQ10xHH"), struct.Struct("<4xI16xQQ24x")
+_SHT_NOBITS = 8
 _OS_ABI_HSA = 64
 _CODE_OBJECT_VERSIONS = range(4, 7)
 _NT_AMDGPU_METADATA = 32
@@ -47,6 +50,16 @@ _PARSING_ERRORS = (
 def is_gpu_elf(data: bytes) -> bool:
     with _parsing():
         return bool(_open(data)["e_machine"] == "EM_AMDGPU")
+
+
+def elf_size(read: Callable[[int, int], bytes]) -> int:
+    """Of the ELF file in memory of which `read(offset, size)` gives bytes."""
+    table_offset, entry_bytes, entries = _SECTION_TABLE.unpack(read(0, _SECTION_TABLE.size))
+    if entry_bytes != _SECTION.size or table_offset > _MAX_IMAGE_BYTES:
+        raise _corrupt("its table of sections is wrong")
+    sections = _SECTION.iter_unpack(read(table_offset, entries * entry_bytes))
+    ends = [offset + size for kind, offset, size in sections if kind != _SHT_NOBITS]
+    return max([table_offset + entries * entry_bytes, *ends])
 
 
 def fat_binary(executable: bytes) -> bytes:
@@ -95,7 +108,7 @@ def _check_length(data: bytes, needed: int) -> None:
 
 def _open(data: bytes) -> Any:
     _check_length(data, 64)
-    table_offset, entry_bytes, entries = struct.unpack_from("<40xQ10xHH", data)
+    table_offset, entry_bytes, entries = _SECTION_TABLE.unpack_from(data)
     _check_length(data, table_offset + entry_bytes * entries)
     elf = ELFFile(io.BytesIO(data))
     for section in elf.iter_sections():
@@ -158,6 +171,8 @@ class _Reader:
             kernels=kernels,
             segments=tuple(self.segments),
             relocations=tuple(self._relocations()),
+            line_tables=((self.origin, self.data),) * self.elf.has_section(".debug_line"),
+            expects_no_sram_ecc=self.elf["e_flags"] & _SRAM_ECC_BITS == _SRAM_ECC_OFF,
         )
 
     def _segment(self, load: Any) -> Segment:

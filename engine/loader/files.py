@@ -1,15 +1,15 @@
 """Telling the kinds of kernel file apart, and loading any of them."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from engine.errors import CodeObjectError
-from engine.loader.bundle import BUNDLE_MAGICS, code_objects_for
+from engine.loader.bundle import BUNDLE_MAGICS, bundle_size, code_objects_for
 from engine.loader.code_object import CodeObject, join
-from engine.loader.elf import ELF_MAGIC, fat_binary, is_gpu_elf, read_code_object
+from engine.loader.elf import ELF_MAGIC, elf_size, fat_binary, is_gpu_elf, read_code_object
 from engine.loader.targets import DEFAULT_ARCH, concrete_arch, processor_of
-from engine.loader.toolchain import assemble, compile_hip, declared_target
+from engine.loader.toolchain import assemble, compile_hip, declared_target, opencl_refusal
 
 _HIP_SUFFIXES = (".hip", ".cu", ".cpp", ".cc", ".cxx", ".c", ".h", ".hpp", ".cuh")
 _ASSEMBLY_SUFFIXES = (".s", ".asm")
@@ -32,7 +32,23 @@ def load_code_object(
         raise CodeObjectError(f"{path}: {error}") from None
 
 
+def binary_size(read: Callable[[int, int], bytes]) -> int:
+    """Of the code object or bundle in memory of which `read(offset, size)` gives bytes."""
+    start = read(0, len(ELF_MAGIC))
+    if start == ELF_MAGIC:
+        return elf_size(read)
+    if any(magic.startswith(start) for magic in BUNDLE_MAGICS):
+        return bundle_size(read)
+    raise CodeObjectError(f"not a code object or an offload bundle (it starts {start!r})")
+
+
+def refuse_opencl(path: str | Path, language: str = "") -> None:
+    if Path(path).suffix.lower() in (".cl", ".clcpp") or language in ("cl", "clcpp"):
+        raise opencl_refusal(path)
+
+
 def _build(path: Path, arch: str | None, options: Sequence[str]) -> bytes:
+    refuse_opencl(path)
     try:
         data = path.read_bytes()
     except OSError as error:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from engine.errors import CodeObjectError
@@ -40,6 +41,18 @@ class KernelInfo:
     wave_size: int
     max_workgroup_size: int
     required_workgroup_size: tuple[int, int, int] | None
+
+    @cached_property
+    def explicit_arguments(self) -> tuple[Argument, ...]:
+        return tuple(argument for argument in self.arguments or () if not argument.hidden)
+
+    @cached_property
+    def hidden_kinds(self) -> frozenset[str]:
+        return frozenset(argument.kind for argument in self.arguments or () if argument.hidden)
+
+    @cached_property
+    def explicit_bytes(self) -> int:
+        return max((each.offset + each.size for each in self.explicit_arguments), default=0)
 
 
 def describe_kernel(

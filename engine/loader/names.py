@@ -6,7 +6,7 @@ from collections.abc import Collection
 import pycxxfilt
 
 from engine.errors import UnknownSymbolError
-from engine.spelling import nearest_name
+from engine.support.spelling import nearest_name
 
 _MAX_LISTED = 12
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from engine.errors import CodeObjectError
+from engine.errors import WrongTargetError
 
 DEFAULT_ARCH = "gfx942"
 
@@ -51,8 +51,8 @@ def concrete_arch(built_for: str) -> str:
     return _GENERIC_FAMILIES.get(built_for, (built_for,))[0]
 
 
-def wrong_target(built_for: Iterable[str], arch: str) -> CodeObjectError:
-    return CodeObjectError(
+def wrong_target(built_for: Iterable[str], arch: str) -> WrongTargetError:
+    return WrongTargetError(
         f"wrong target: the code was built for {', '.join(sorted(set(built_for)))}, "
         f"but the GPU is {arch}; build it with --offload-arch={arch}"
     )

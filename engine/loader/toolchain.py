@@ -6,18 +6,23 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
-from engine.disk_cache import digest
 from engine.errors import CompileError
 from engine.loader import compile_cache
 from engine.loader.targets import processor_of, runs_on, wrong_target
+from engine.support.disk_cache import digest
 
 COMPILER_VARIABLE = "WAVESWEEP_COMPILER"
+COMPILE_EVENT = "wavesweep.compile"  # an audit event with the compiler's path, cached result or not
 HEADERS = Path(__file__).parent / "include"
+WRAPPERS = HEADERS / "wavesweep" / "wrappers"  # of the C++ library's headers
+EMIT_OBJECT = ["-S", "-Xclang", "-emit-obj"]  # with -c the driver would look for its own linker
+LINE_TABLES = ["-gline-tables-only"]
 
 _LIBRARY_HEADERS = (
     "libcxx/include",
@@ -32,6 +37,7 @@ _MISSING_NAME = re.compile(
     "undeclared identifier|unknown type name|no template named|no matching function|"
     "in namespace 'std'"
 )
+_OPENCL_KERNEL = re.compile(r"^\s*(__)?kernel\s+void\b", re.MULTILINE)
 _TARGET_DIRECTIVE = re.compile(r'^\s*\.amdgcn_target\s+"([^"]*)"', re.MULTILINE)
 
 
@@ -65,10 +71,14 @@ def assemble(
         command = [zig(), "clang", "-target", "amdgcn-amd-amdhsa"]
         command += [f"-mcpu={target[target.index(processor) :]}", f"-I{Path(filename).parent}"]
         try:
-            _run([*command, *options, "-c", str(source), "-o", str(output)])
+            run_tool([*command, *options, "-c", str(source), "-o", str(output)])
         except CompileError as error:
             raise CompileError(str(error).replace(str(source), str(filename))) from None
         return link(output.read_bytes())
+
+
+def opencl_refusal(what: str | Path) -> CompileError:
+    return CompileError(f"{what} is OpenCL, which wavesweep does not compile: port it to HIP")
 
 
 def declared_target(assembly: str) -> str | None:
@@ -76,11 +86,13 @@ def declared_target(assembly: str) -> str | None:
     return directive[1] if directive else None
 
 
-def link(relocatable: bytes) -> bytes:
+def link(*relocatables: bytes, flags: Sequence[str] = ()) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "kernel.o").write_bytes(relocatable)
-        flags = ["-shared", "--no-undefined", "--threads=1"]
-        _run([zig(), "ld.lld", *flags, "kernel.o", "-o", "kernel.hsaco"], folder)
+        names = [f"kernel{number or ''}.o" for number in range(len(relocatables))]
+        for name, data in zip(names, relocatables, strict=True):
+            Path(folder, name).write_bytes(data)
+        flags = ["-shared", "--no-undefined", "--threads=1", *flags]
+        run_tool([zig(), "ld.lld", *flags, *names, "-o", "kernel.hsaco"], folder)
         return Path(folder, "kernel.hsaco").read_bytes()
 
 
@@ -97,18 +109,17 @@ def _compile(source: str, arch: str, options: Sequence[str], path: Path, linked:
     if isinstance(options, str):
         raise CompileError(f"options must be a list of words, such as {options.split()}")
     command = [*_compiler(), "-x", "hip", "--offload-device-only", f"--offload-arch={arch}"]
-    command += ["--no-gpu-bundle-output", "-fuse-cuid=none", "-fno-crash-diagnostics", "-O3", "-S"]
+    command += ["--no-gpu-bundle-output", "-fuse-cuid=none", "-fno-crash-diagnostics", "-O3"]
+    command += [*EMIT_OBJECT, *LINE_TABLES, "-fdebug-compilation-dir=."] if linked else ["-S"]
     command += ["-iquote", str(path.absolute().parent), *options]
     if "-mcode-object-version=4" in options:
         command.append("-D__WAVESWEEP_CODE_OBJECT_V4")
-    if linked:
-        # With -c the driver would look for a linker of its own.
-        command += ["-Xclang", "-emit-obj"]
     text = f"#line 1 {json.dumps(str(path), ensure_ascii=False)}\n{source}"
 
     program = os.stat(command[0])
     working_folder = os.getcwd() if options else ""  # options may hold relative paths
     key = digest(text, *command, working_folder, f"{program.st_size} {program.st_mtime_ns}")
+    sys.audit(COMPILE_EVENT, command[0])
     output = compile_cache.find(key)
     if output is None:
         output, included = _run_compiler_with_implied_headers(command, text)
@@ -135,9 +146,9 @@ def _header_flags() -> list[str]:
     # A fixed host target makes the emitted code the same on every machine.
     flags = ["--target=x86_64-linux-musl", "-nogpulib", "-nogpuinc", "-nostdinc", "-std=gnu++17"]
     library = Path(zig()).with_name("lib")
-    for folder in (HEADERS, *(library / name for name in _LIBRARY_HEADERS)):
+    for folder in (HEADERS, WRAPPERS, *(library / name for name in _LIBRARY_HEADERS)):
         flags += ["-isystem", str(folder)]
-    return [*flags, "-include", str(HEADERS / "wavesweep" / "prelude.h")]
+    return [*flags, "-include", str(HEADERS / "wavesweep" / "for_kernels.h")]
 
 
 def _run_compiler_with_implied_headers(command: list[str], text: str) -> tuple[bytes, list[str]]:
@@ -145,6 +156,8 @@ def _run_compiler_with_implied_headers(command: list[str], text: str) -> tuple[b
     try:
         return _run_compiler(command, text)
     except CompileError as error:
+        if _OPENCL_KERNEL.search(text):
+            raise opencl_refusal("the source") from None
         if not _MISSING_NAME.search(str(error)):
             raise
     return _run_compiler([*command, "-include", str(HEADERS / "wavesweep" / "implied.h")], text)
@@ -156,16 +169,20 @@ def _run_compiler(command: list[str], text: str) -> tuple[bytes, list[str]]:
         source, output, listing = (Path(folder, name) for name in ("kernel.hip", "out", "included"))
         source.write_text(text, encoding="utf-8")
         list_includes = ["-Xclang", "-sys-header-deps", "-Xclang", "-header-include-file"]
-        _run([*command, *list_includes, "-Xclang", str(listing), str(source), "-o", str(output)])
+        command = [*command, f"-fdebug-prefix-map={folder}=."]  # so that every build is the same
+        run_tool(
+            [*command, *list_includes, "-Xclang", str(listing), str(source), "-o", str(output)]
+        )
         if not output.exists():
             raise CompileError("the compiler wrote no code; check the options")
         unescaped = re.sub(r"\\(.)", r"\1", listing.read_text(encoding="utf-8"))
         return output.read_bytes(), unescaped.splitlines()
 
 
-def _run(command: list[str], folder: str | None = None) -> None:
-    result = subprocess.run(
-        command, cwd=folder, capture_output=True, encoding="utf-8", errors="replace", check=False
-    )
+def run_tool(
+    command: list[str], folder: str | None = None, environment: Mapping[str, str] | None = None
+) -> None:
+    result = subprocess.run(command, cwd=folder, env=environment, capture_output=True, check=False)
     if result.returncode:
-        raise CompileError(result.stderr.strip() or f"{command[0]} failed ({result.returncode})")
+        said = result.stderr.decode(errors="replace").strip()
+        raise CompileError(said or f"{command[0]} failed ({result.returncode})")

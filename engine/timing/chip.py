@@ -1,39 +1,31 @@
 """The timing model of one GPU: its memory, its parameters, and running a launch on it."""
 
-import threading
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from engine.emulator.faults import drive
 from engine.emulator.launch import Launch
-from engine.emulator.memory import LazyBytes
 from engine.emulator.scheduler import NEVER
-from engine.gpu import GpuConfig
-from engine.native import address_of, aligned_zeros
+from engine.gpu import LINE_BYTES, LINE_SHIFT, SECTOR_BYTES, GpuConfig
+from engine.support.host_memory import LazyBytes, address_of, aligned_zeros
+from engine.support.integers import divide_up, round_up
 from engine.timing import records
-from engine.timing.caches import BOTH_SECTORS, DIRTY_SHIFT, displace_lines, drop_from_l2s, set_lines
-from engine.timing.compute_unit import run_timed
-from engine.timing.issue import ASLEEP
-from engine.timing.lds_banks import LDS_BANKS
-from engine.timing.records import EVENTS, LINE_BYTES, LINE_SHIFT, PROFILE, SECTOR_BYTES, SLOTS
-from engine.timing.trace import record_access
+from engine.timing.die import CU_WORKSPACE_BYTES
+from engine.timing.loop import run_timed
+from engine.timing.memory.infinity_cache import DIRTY_SHIFT
+from engine.timing.memory.residency import displace_l2s, displace_lines, drop_from_l2s, set_lines
+from engine.timing.memory.tags import BOTH_SECTORS, WAY_BYTES
+from engine.timing.parameters import field_values
+from engine.timing.records import EVENTS, PROFILE, SLOTS
+from engine.timing.trace import new_observer_state, record_access
 
-_CU_BYTES = SLOTS * (records.TIMED_WAVE_BYTES + records.TIMED_GROUP_BYTES + records.TRACE_BYTES)
-_MOST_CUS = 32 * 256
 _EVENT_COUNT = EVENTS.itemsize // 8
-
-
-class _Workspace(threading.local):
-    """Waves and their traces. Devices share it, as touching new pages is slow."""
-
-    def __init__(self) -> None:
-        self.waves = LazyBytes(_MOST_CUS * _CU_BYTES)
-        self.waves.use_huge_pages(0, _MOST_CUS * _CU_BYTES)
-
-
-_workspace = _Workspace()
+_LONGEST_QUANTUM = 256
+_REQUESTS_PER_CU = 1024  # in a quantum. A die that has sent so many waits for the next.
+_MOST_REQUESTS_OF_AN_INSTRUCTION = 2048
 
 
 @dataclass(frozen=True)
@@ -55,14 +47,6 @@ class Tally:
         return self.vector[_EVENT_COUNT + 1 :: 2]
 
 
-@dataclass(frozen=True)
-class Cut:
-    """Where waves are cut short."""
-
-    instructions: np.ndarray  # for each wave of a workgroup
-    exit_branch: int  # if not 0, waves do not end there, but leave the loop that this closes
-
-
 def _lines(offset: int, size: int) -> tuple[int, int]:
     return offset >> LINE_SHIFT, -(-(offset + size) // LINE_BYTES)
 
@@ -73,73 +57,75 @@ class Chip:
         self._record = aligned_zeros(1, records.CHIP)
         self._state, self._address = self._record[0], address_of(self._record)
         self._set_parameters()
-        count = gpu.compute_units
-        self._lds_banks = np.zeros(1, LDS_BANKS)
-        self._lds_banks["banks"] = gpu.lds_banks
-        self._state["observer"] = record_access.address
-        self._state["observer_state"] = address_of(self._lds_banks)
-
-        # The scalar caches and L1s do not outlive a launch, nor do queues.
-        self._per_launch: list[np.ndarray] = []
-        self._l1 = self._cache("l1", count, LINE_BYTES)
-        self._per_launch.append(self._cache("scalar_cache", (count + 1) // 2, SECTOR_BYTES))
-        self._l2 = self._cache("l2", gpu.xcds, LINE_BYTES)
-        self._infinity_cache = self._cache("infinity_cache", 1, LINE_BYTES).reshape(-1)
-        self.is_cold = True  # both are empty
-        self._tlb = aligned_zeros(gpu.xcds * gpu.tlb_entries, np.uint32)
-        self._state["tlb"] = address_of(self._tlb), 1, gpu.tlb_entries
-        self._compute_units = self._array("compute_units", count, records.COMPUTE_UNIT)
-        self._dies = self._array("dies", gpu.xcds, records.DIE)
-        for name, size in (
-            ("active", count),
-            ("fills", records.FILL_TABLE),
-            ("atomic_free", records.ATOMIC_TABLE),
-            ("channel_free", 3 * gpu.memory_channels),
-        ):
-            self._per_launch.append(self._array(name, size, np.int64))
+        self._owned: list[LazyBytes] = []
+        self._dies = aligned_zeros(gpu.xcds, records.DIE)
+        self._fabric = aligned_zeros(1, records.FABRIC)
+        self._state["dies"], self._state["fabric"] = map(address_of, (self._dies, self._fabric))
+        self._build_dies()
+        self._build_fabric()
+        self.is_cold = True  # the L2s and the Infinity Cache are empty
+        self._l2_is_empty = True
+        self._displacements = 0
 
     def start(
         self,
         launch: Launch,
         operations: np.ndarray,
-        groups: int,
-        is_slice: bool = False,
-        cut: Cut | None = None,
+        ranges: Sequence[tuple[int, int]] | None = None,
+        dies: int | None = None,
     ) -> None:
-        """Get ready to time the first `groups` workgroups. A slice is one CU of each die."""
-        gpu, state, self._cut = self.gpu, self._state, cut
+        """Get ready to time the workgroups in `ranges` of ids, or those on the first `dies`.
+
+        Those then have only their share of the fabric and the memory.
+        """
+        gpu, state = self.gpu, self._state
         launch.restart()
-        if cut:
-            launch.state["cuts"] = address_of(cut.instructions)
-            launch.state["exit_branch"] = cut.exit_branch
-        self._launch, self._operations, self.is_cold = launch, operations, False
+        self._launch, self._operations = launch, operations
+        self.is_cold = self._l2_is_empty = False
+        self._ranges = np.array(ranges or [(0, launch.groups)], np.int64)
         self._profile = np.zeros(len(operations), PROFILE)
-        self._cu_count = min(gpu.xcds if is_slice else gpu.compute_units, groups)
-        state["launch"], state["operations"] = launch.address, address_of(operations)
-        state["profile"], state["groups"] = address_of(self._profile), groups
+        self._dies["launch"], self._dies["profile"] = launch.address, address_of(self._profile)
+        state["operations"], state["used_dies"] = address_of(operations), dies or gpu.xcds
+        state["ranges"], state["range_count"] = address_of(self._ranges), len(self._ranges)
+        state["observer"] = record_access.address
+        share = state["used_dies"] / gpu.xcds  # of what all dies share
+        for name, cycles in self._shared_costs.items():
+            state[name] = cycles / share
+        # The absent dies would have used the rest of each row.
+        state["hbm_row_bytes"] = int(gpu.hbm_row_bytes / share)
+        state["hbm_banks"] = max(int(gpu.hbm_banks * share), 1)
+        state["groups_per_cu"] = launch.occupancy.groups_per_cu
         waves = launch.occupancy.waves_per_group
-        interval = max(gpu.dispatch_workgroup_cycles, waves * gpu.dispatch_wave_cycles)
-        state["dispatch_cycles"] = interval * (gpu.cus_per_xcd if is_slice else 1)
-        state["events"] = 0
-        for name in ("active_count", "dispatched", "quantum_start", "end", "faulted"):
-            state[name] = 0
-        for array in (*self._per_launch, self._l1[: self._cu_count], self._dies.view(np.uint8)):
-            array.fill(0)
-        self._l2 &= ~np.uint32(BOTH_SECTORS << DIRTY_SHIFT)  # the last launch wrote them back
-        drop_from_l2s(self._address, *_lines(launch.constants.offset, launch.kernel.kernarg_bytes))
-        self._dies["next_group"] = np.arange(gpu.xcds)
-        if is_slice:  # waves lock into patterns that depend on when they start, so vary that
-            earlier = np.linspace(0, gpu.cus_per_xcd - 1, gpu.xcds).round()
-            self._dies["dispatch_free"] = interval * earlier
-        self._reset_compute_units()
+        interval = max(gpu.xcds * gpu.dispatch_id_cycles, waves * gpu.dispatch_wave_cycles)
+        state["dispatch_cycles"] = interval
+        state["origin"] += records.PENDING
+        state["quanta"] = state["quantum_start"] = state["on_dispatch"] = 0
+        if (
+            self._dies["request_count"] + self._dies["dirtied"] - self._dies["cleaned"]
+        ).any() or state["origin"] > NEVER:
+            self._recover()
+        self.drop_from_l2(launch.constants.offset, launch.kernel.kernarg_bytes)
+
+    def observe_with(self, observer: int, extra: int) -> None:
+        """For this launch, another observer writes the traces."""
+        self._state["observer"] = observer
+        for state in self._observers:
+            state["extra"] = extra
+
+    @property
+    def dispatched(self) -> int:
+        return int(self._dies["dispatched"].sum())
+
+    def watch_dispatch(self, callback: int) -> None:
+        self._state["on_dispatch"] = callback
 
     def run(self, pause_at_group: int = NEVER) -> Tally:
         """Run to the end, or until that many workgroups have been dispatched."""
-        places = self._launch.occupancy.groups_per_cu
-        arguments = (self._address, self._cu_count, places, pause_at_group)
-        drive(self._launch, lambda budget: run_timed(*arguments, budget))
-        events = self._record["events"].view(np.float64)
-        return Tally(np.concatenate([events, self._profile.view(np.int64)]))
+        drive(self._launch, lambda budget: run_timed(self._address, pause_at_group, budget))
+        events = self._die_events.sum(0) + self._fabric_events
+        tally = Tally(np.concatenate([events, self._profile.view(np.int64)]))
+        tally.events["infinity_cache_cycles"] *= self._state["used_dies"] / self.gpu.xcds
+        return tally
 
     def set_clock(self, cycle: int) -> None:
         """What kernels read on the clock when the next launch starts."""
@@ -149,81 +135,141 @@ class Chip:
         """Drop a range from the caches, as an upload does."""
         if not self.is_cold:
             self.empty_l2()
-            set_lines(self._address, *_lines(offset, size), 0)
+            if self.gpu.infinity_cache_bytes:
+                set_lines(self._address, *_lines(offset, size), 0)
+
+    def drop_from_l2(self, offset: int, size: int) -> None:
+        if not self._l2_is_empty:
+            drop_from_l2s(self._address, *_lines(offset, size))
+
+    def flush(self) -> None:
+        """Empty every cache and TLB."""
+        self.displace(self.gpu.infinity_cache_bytes // LINE_BYTES)
+        self.empty_l2()
+        self._pages.fill(0)
+        self.is_cold = True
 
     def empty_l2(self) -> None:
-        self._l2.fill(0)
+        if not self._l2_is_empty:
+            self._l2.fill(0)
+            self._l2_is_empty = True
 
     def save_caches(self) -> Callable[[], None]:
         """Returns a function that puts them back as they are now."""
-        saved = [(tags, tags.copy()) for tags in (self._tlb, self._l2, self._infinity_cache)]
+        arrays = (self._pages, self._l2, self._infinity_cache)
+        saved = [(array, array.copy()) for array in arrays]
 
         def restore() -> None:
-            for tags, contents in saved:
-                tags[:] = contents
+            self._l2_is_empty = False
+            for array, contents in saved:
+                array[:] = contents
 
         return restore
 
-    def stream_through(self, offset: int, size: int, written: bool) -> None:
-        """Leave in the Infinity Cache what a copy or a fill of the range would."""
+    def stream_through(self, offset: int, size: int, written: bool) -> int:
+        """Leave in the Infinity Cache what a copy or a fill of the range would.
+
+        Returns the bytes that this moves to or from HBM.
+        """
         self.is_cold = False
         first, end = _lines(offset, size)
-        first = max(first, end - len(self._infinity_cache))
-        set_lines(self._address, first, end, BOTH_SECTORS | written * BOTH_SECTORS << DIRTY_SHIFT)
+        kept = max(first, end - self.gpu.infinity_cache_bytes // LINE_BYTES)
+        flags = BOTH_SECTORS | written * BOTH_SECTORS << DIRTY_SHIFT
+        lacking = set_lines(self._address, kept, end, flags)
+        return size if kept > first else min(lacking * LINE_BYTES, size)
 
     def displace(self, lines: int) -> None:
         """Age the Infinity Cache as that many new lines would."""
-        if lines >= len(self._infinity_cache):
+        if lines * LINE_BYTES >= self.gpu.infinity_cache_bytes:
             self._infinity_cache.fill(0)
-            self.empty_l2()
-            self.is_cold = True
         elif lines > 0:
-            displace_lines(self._address, lines)
+            self._displacements += 1
+            displace_lines(self._address, lines, self._displacements)
 
-    def _array(self, name: str, count: int, dtype: np.dtype | type) -> np.ndarray:
-        array = aligned_zeros(count, dtype)
-        self._state[name] = address_of(array)
-        return array
+    def displace_l2(self) -> None:
+        """In the midst of a launch, which still has to write its dirty lines back."""
+        displace_l2s(self._address)
 
-    def _cache(self, name: str, instances: int, line_bytes: int) -> np.ndarray:
-        size, ways = self.gpu.cache_shape(name)
-        tags = aligned_zeros(instances * size // line_bytes, np.uint32)
-        self._state[name] = address_of(tags), size // line_bytes // ways, ways
-        return tags.reshape(instances, -1)
+    def _recover(self) -> None:
+        """Forget the marks of a launch that was cut short, and times that would overflow."""
+        self._state["origin"] = records.PENDING
+        self.empty_l2()
+        self._l2_is_empty = False
+        self._pages.fill(0)
 
-    def _reset_compute_units(self) -> None:
-        units = self._compute_units[: self._cu_count]
-        units.view(np.uint8).fill(0)
-        units["index"] = index = np.arange(len(units))
-        units["xcd"] = index % self.gpu.xcds
-        units["keys"] = units["next_keys"] = ASLEEP
-        units["waves"] = _workspace.waves.address + index * _CU_BYTES
-        units["groups"] = units["waves"] + SLOTS * records.TIMED_WAVE_BYTES
-        units["traces"] = units["groups"] + SLOTS * records.TIMED_GROUP_BYTES
+    def _reserve(self, instances: int, size: int) -> np.ndarray:
+        """Rows of zeros, which take memory only once they are used."""
+        size = round_up(size, 64)
+        self._owned.append(memory := LazyBytes(instances * size))
+        memory.use_huge_pages(0, instances * size)
+        return memory.bytes.reshape(instances, size)
+
+    def _give_dies(self, name: str, size: int) -> np.ndarray:
+        rows = self._reserve(self.gpu.xcds, size)
+        self._dies[name] = address_of(rows) + np.arange(len(rows)) * rows.shape[1]
+        return rows
+
+    def _shape(self, name: str, lines: int, ways: int) -> int:
+        """Returns the ways that the cache has room for in all."""
+        sets, width = lines // ways, round_up(ways, 16)
+        self._state[name] = sets, ways, width
+        return sets * width
+
+    def _build_dies(self) -> None:
+        gpu, cus, give = self.gpu, self.gpu.cus_per_xcd, self._give_dies
+        self._dies["index"] = np.arange(gpu.xcds)
+        self._die_events = self._dies.view(np.float64).reshape(gpu.xcds, -1)[:, :_EVENT_COUNT]
+        self._observers = [new_observer_state(gpu.lds_banks) for _ in self._dies]
+        self._dies["observer_state"] = list(map(address_of, self._observers))
+        give("compute_units", cus * records.COMPUTE_UNIT_BYTES)
+        give("active", cus * 8)
+        give("workspace", cus * CU_WORKSPACE_BYTES)
+        give("l1s", cus * WAY_BYTES * self._shape("l1", gpu.l1_bytes // LINE_BYTES, gpu.l1_ways))
+        tlb_ways = math.gcd(gpu.tlb_entries, 64)
+        give("tlbs", cus * WAY_BYTES * self._shape("tlb", gpu.tlb_entries, tlb_ways))
+        lines = gpu.scalar_cache_bytes // SECTOR_BYTES
+        ways = self._shape("scalar_cache", lines, gpu.scalar_cache_ways)
+        give("scalar_caches", divide_up(cus, 2) * 2 * WAY_BYTES * ways)
+        self._pages = give("pages", 16 * gpu.die_tlb_entries)
+
+        ways = self._shape("l2", gpu.l2_bytes // LINE_BYTES, gpu.l2_ways)
+        self._l2 = give("l2", WAY_BYTES * ways)
+        give("l2_cells", 8 * ways)
+        give("l2_dirty_dwords", 4 * ways)
+        self._state["most_dirty_lines"] = dirty = max(
+            int(gpu.l2_dirty_share * gpu.l2_bytes) // LINE_BYTES, 1
+        )
+        give("dirty_lines", 8 * dirty)
+        self._state["request_room"] = room = cus * _REQUESTS_PER_CU
+        # A release may send all of L2, and each wave may still add a note for each counter.
+        self._most_requests = room + _MOST_REQUESTS_OF_AN_INSTRUCTION + 2 * dirty
+        give("requests", self._most_requests * records.REQUEST_BYTES)
+        notes = room + _MOST_REQUESTS_OF_AN_INSTRUCTION + cus * SLOTS * (records.LGKM_RING + 1)
+        give("notes", notes * records.NOTE_BYTES)
+
+    def _build_fabric(self) -> None:
+        gpu, state = self.gpu, self._state
+        self._fabric_events = self._fabric.view(np.float64)[:_EVENT_COUNT]
+        probes = self._reserve(1, gpu.xcds * self._most_requests * records.PROBE_BYTES)
+        self._fabric["probes"] = address_of(probes)
+        state["channels"] = address_of(self._reserve(gpu.memory_channels, records.CHANNEL_BYTES))
+        lines = gpu.infinity_cache_bytes // LINE_BYTES // gpu.memory_channels
+        if gpu.infinity_cache_bytes:
+            lines = max(lines, gpu.infinity_cache_ways)
+        ways = self._shape("infinity_cache", lines, gpu.infinity_cache_ways) * gpu.memory_channels
+        self._infinity_cache = self._reserve(1, WAY_BYTES * ways)
+        state["infinity_cache_sets"] = address_of(self._infinity_cache)
+        state["probes_all"] = gpu.infinity_cache_bytes < 2 * gpu.xcds * gpu.l2_bytes
 
     def _set_parameters(self) -> None:
         gpu, state = self.gpu, self._state
-        for name, value in gpu.to_dict().items():
-            if name in (records.CHIP.names or ()):
-                state[name] = value
-        ghz = gpu.clock_mhz / 1000
-        for name in (
-            "l2_miss",
-            "infinity_cache_miss",
-            "tlb_miss",
-            "probe",
-            "atomic_line",
-            "atomic_channel",
-        ):
-            state[f"{name}_cycles"] = getattr(gpu, f"{name}_ns") * ghz
-        state["realtime_per_cycle"] = 0.1 / ghz
-        state["l1_pace"] = 1 / gpu.l1_bytes_per_cycle
-        state["fill_pace"] = 1 / gpu.l1_fill_bytes_per_cycle
-        state["l2_read_pace"] = 1 / gpu.l2_read_bytes_per_cycle
-        state["l2_write_pace"] = 1 / gpu.l2_write_bytes_per_cycle
-        state["fabric_read_pace"] = ghz / gpu.fabric_read_gbps
-        state["fabric_write_pace"] = ghz / gpu.fabric_write_gbps
-        state["infinity_cache_pace"] = ghz * gpu.memory_channels / gpu.infinity_cache_gbps
-        state["hbm_pace"] = ghz * gpu.memory_channels / gpu.hbm_gbps
-        # Up to a quarter of L2 holds writes that the fabric has yet to take.
-        state["write_buffer_cycles"] = gpu.l2_bytes / 4 * state["fabric_write_pace"]
+        for name, value in field_values(gpu).items():
+            state[name] = value
+        state["address"] = self._address
+        state["realtime_per_cycle"] = 0.1 / (gpu.clock_mhz / 1000)
+        state["probe_cycles"] = state["snoop_cycles"] * gpu.memory_channels / gpu.snoop_banks
+        state["hbm_data_share"] = gpu.hbm_row_bytes / (gpu.hbm_row_bytes + gpu.hbm_row_miss_bytes)
+        shared = ("infinity_cache_pace", "hbm_pace", "partial_write_cycles", "probe_cycles")
+        self._shared_costs = {name: float(state[name]) for name in shared}
+        least_miss = state["l2_miss_cycles"] + min(gpu.scalar_miss_cycles, gpu.l1_miss_cycles)
+        state["quantum"] = min(int(least_miss), _LONGEST_QUANTUM)

@@ -4,20 +4,21 @@ from enum import IntEnum
 
 import numpy as np
 
-from engine.native import record_viewer
-from engine.occupancy import SIMDS
+from engine.gpu import SIMDS
+from engine.profile.counters import counted_sums
+from engine.support.native import record_viewer
+from engine.timing.parameters import FIELDS
 
 ISSUE_CYCLES = SIMDS  # a CU serves its SIMDs in rotation
 SLOTS_PER_SIMD = 8
 SLOTS = SIMDS * SLOTS_PER_SIMD
-LINE_SHIFT, SECTOR_SHIFT = 7, 6
-LINE_BYTES, SECTOR_BYTES = 1 << LINE_SHIFT, 1 << SECTOR_SHIFT
-MOST_MISSES = 512
+MOST_MISSES, MOST_L2_CHANNELS = 512, 64
 VM_RING, LGKM_RING = 64, 16
-FILL_TABLE = 1 << 16
-ATOMIC_TABLE = 1 << 12
+CHANNEL_FILLS, CHANNEL_ATOMICS, BANKS = 128, 32, 64
+L1_BANKS = 4
+PENDING = 1 << 41  # stands for a time that the fabric has yet to tell
 # A wave runs this far ahead of its timing; one more instruction's entries fit in the rest.
-TRACE_AHEAD_BYTES, TRACE_BYTES = 3072, 6720
+TRACE_AHEAD_BYTES, TRACE_BYTES = 3072, 10304
 
 
 def _record(**fields: object) -> np.dtype:
@@ -50,6 +51,29 @@ class Reach(IntEnum):
     FABRIC = 2
 
 
+class Fence(IntEnum):
+    NONE = 0
+    ACQUIRE = 1
+    RELEASE = 2
+
+
+class Kind(IntEnum):
+    """Of a request to the fabric."""
+
+    READ = 0
+    WRITE = 1
+    WRITE_OF_FETCHED = 2  # of a line that the die has also read
+    ATOMIC = 3
+
+
+class Step(IntEnum):
+    """What a die does with a note, once the fabric has answered."""
+
+    ANSWER = 0  # an instruction needs this request's answer
+    COMPLETE = 1  # that was all that the instruction needs
+    WAKE = 2  # a wave has been waiting for such an instruction
+
+
 # One instruction, or a run of vector ALU instructions that issue back to back.
 OPERATION = np.dtype(
     [
@@ -63,9 +87,13 @@ OPERATION = np.dtype(
         ("energy", np.int16),  # in cycles of 32-bit work
         ("fetched", np.int8),  # as a branch target: instructions within the first fetch
         ("reach", np.int8),
+        ("is_streaming", np.int8),
+        ("fence", np.int8),
+        ("priority", np.int8),  # one more than s_setprio sets
         ("is_flat", np.int8),
         ("holds_alu", np.int8),
-    ]
+    ],
+    align=True,
 )
 PROFILE = np.dtype([("issues", np.int64), ("stall_cycles", np.int64)])
 
@@ -91,7 +119,7 @@ TIMED_WAVE = _record(
 )
 TIMED_GROUP = _record(id=int, context=int, live=int, waiting=int, first=int, end=int)
 COMPUTE_UNIT = _record(
-    keys=(int, SLOTS),  # see engine.timing.issue
+    keys=(int, SLOTS),  # see engine.timing.cu.issue
     gates=(int, SLOTS),
     next_keys=(int, SIMDS),
     valu_free=(int, SIMDS),
@@ -101,129 +129,157 @@ COMPUTE_UNIT = _record(
     l1_free=float,
     l1_returned=float,
     fill_free=float,
+    bank_free=(float, L1_BANKS),
     write_free=float,
+    awaits_fabric=int,  # for a load, which holds up all later ones
     misses=int,
-    index=int,
-    xcd=int,
-    age=int,
-    taken_places=int,
+    last_page=int,
     waves=int,
     groups=int,
     traces=int,
-    miss_done=(float, MOST_MISSES),
+    l1=int,  # the addresses of its sets
+    tlb=int,
+    scalar_cache=int,
+    scalar_cells=int,
+    address=int,
+    index=int,  # in its die
+    age=int,
+    taken_places=int,
+    live_groups=int,
+    miss_cells=(int, MOST_MISSES),
 )
+# The shape of a cache. `width` is its ways, rounded up to whole vectors of the host.
+CACHE = np.dtype([("sets", np.int64), ("ways", np.int64), ("width", np.int64)])
+
+# What leaves a die. The fabric replaces `time` with that of its answer.
+REQUEST = np.dtype(
+    [
+        ("time", np.float64),
+        ("cell", np.int64),  # 0, or where L2 keeps the line's time of arrival
+        ("line", np.int32),
+        ("detail", np.uint32),  # the sectors read, the dwords written, or an atomic's steps
+        ("set", np.int32),  # in the Infinity Cache
+        ("channel", np.int16),
+        ("kind", np.int8),
+        ("is_streaming", np.int8),
+    ]
+)
+NOTE = np.dtype(
+    [
+        ("time", np.float64),  # ANSWER: to add to it. Otherwise the earliest that is possible.
+        ("address", np.int64),  # ANSWER: 0, or a cell for it. Otherwise the CU.
+        ("request", np.int32),
+        ("return_cycles", np.float32),  # on the path from L1 to the registers
+        ("step", np.int8),
+        ("slot", np.int8),
+        ("vm", np.int8),  # COMPLETE: places in the rings, or -1. WAKE: the counts to wait for.
+        ("lgkm", np.int8),
+    ],
+    align=True,
+)
+PROBE = np.dtype([("line", np.int32), ("dies", np.uint32)])
+
+# Sums over a launch. Every one grows in proportion to the work, so sampling can scale them.
+_UNREPORTED = ("instructions", "valu_energy", "infinity_cache_fills")
+EVENTS = np.dtype([(name, np.float64) for name in (*_UNREPORTED, *counted_sums())])
+
 DIE = _record(
+    # These start each launch at zero.
+    events=EVENTS,
+    active_count=int,
+    request_count=int,
+    note_count=int,
+    next_range=int,
     next_group=int,
+    range_end=int,
+    dispatched=int,
+    next_time=int,  # when it has something to do, unless an answer comes sooner
+    quantum_start=int,  # of the quantum that it last ran
+    dirtied=int,
+    cleaned=int,
+    faulted=int,
+    end=float,
     dispatch_free=float,
     read_free=float,
     write_free=float,
-    probe_free=float,
-    l2_free=(float, 64),
+    written=float,  # the last answer to a write
+    l2_free=(float, MOST_L2_CHANNELS),
+    atomic_free=(float, MOST_L2_CHANNELS),
+    # These last, and all but the first are addresses.
+    index=int,
+    launch=int,
+    profile=int,
+    observer_state=int,
+    compute_units=int,
+    active=int,  # a list of the CUs with work left
+    workspace=int,
+    l1s=int,
+    tlbs=int,
+    scalar_caches=int,
+    requests=int,
+    notes=int,
+    l2=int,
+    l2_cells=int,
+    l2_dirty_dwords=int,
+    dirty_lines=int,  # a ring, oldest first
+    pages=int,
 )
-# `tags` holds the sets of every instance of the cache.
-CACHE = np.dtype([("tags", np.int64), ("sets", np.int64), ("ways", np.int64)])
-
-# Sums over a launch. Every one grows in proportion to the work, so sampling can scale them.
-EVENTS = np.dtype(
-    [
-        (name, np.float64)
-        for name in (
-            "cycles",
-            "instructions",
-            "scalar_reads",
-            "scalar_hits",
-            "l1_reads",
-            "l1_hits",
-            "l1_writes",
-            "l1_cycles",
-            "l2_reads",
-            "l2_hits",
-            "l2_read_bytes",
-            "l2_write_bytes",
-            "infinity_cache_reads",
-            "infinity_cache_hits",
-            "infinity_cache_fills",
-            "fabric_read_bytes",
-            "fabric_write_bytes",
-            "hbm_bytes",
-            "probes",
-            "atomic_requests",
-            "atomic_queue_cycles",
-            "lds_cycles",
-            "lds_conflict_cycles",
-            "valu_energy",
-            "dispatch_cycles",
-        )
-    ]
+CHANNEL = _record(
+    cache_free=float,
+    hbm_free=float,
+    snoop_free=float,
+    open_rows=(int, BANKS),
+    fills=(int, CHANNEL_FILLS),
+    atomic_free=(float, CHANNEL_ATOMICS),
+)
+FABRIC = _record(
+    events=EVENTS,
+    first_answer=float,
+    read_delay=float,  # of the latest read, beyond that of a prompt hit
+    probe_count=int,
+    probes=int,
 )
 
 CHIP = _record(
-    events=EVENTS,
-    launch=int,
+    address=int,
     operations=int,
-    profile=int,
     observer=int,
-    observer_state=int,
-    compute_units=int,
-    active=int,  # the addresses of CUs with work left
-    active_count=int,
     dies=int,
-    groups=int,  # workgroups to run, which sampling may make fewer than the launch has
-    dispatched=int,
+    used_dies=int,
+    fabric=int,
+    channels=int,
+    infinity_cache_sets=int,
+    ranges=int,  # of the ids of the workgroups to run: pairs of a first and an end
+    range_count=int,
+    groups_per_cu=int,
+    quantum=int,
     quantum_start=int,
-    end=float,
-    faulted=int,
+    quanta=int,
+    origin=int,  # is added to the times that outlive a launch
+    request_room=int,
     scalar_cache=CACHE,
     l1=CACHE,
+    tlb=CACHE,
     l2=CACHE,
     infinity_cache=CACHE,
-    tlb=CACHE,
-    fills=int,
-    atomic_free=int,
-    channel_free=int,  # three queues per memory channel: cache, HBM and atomics
-    # GPU parameters, with times in cycles.
-    branch_cycles=int,
-    refetch_cycles=int,
-    barrier_cycles=int,
-    lds_latency_cycles=int,
-    lds_issue_cycles=float,
-    scalar_latency_cycles=int,
-    scalar_miss_cycles=int,
-    l1_latency_cycles=int,
-    l1_lookup_cycles=float,
-    l1_outstanding_misses=int,
-    l1_miss_cycles=int,
-    xcds=int,
-    cus_per_xcd=int,
-    l2_channels=int,
-    memory_channels=int,
-    dispatch_latency_cycles=int,
+    most_dirty_lines=int,
+    probe_cycles=float,  # in a channel
+    probes_all=int,  # for a line that the Infinity Cache lacks
     dispatch_cycles=float,
-    l2_miss_cycles=float,
-    infinity_cache_miss_cycles=float,
-    infinity_cache_refill_cost=float,
-    tlb_miss_cycles=float,
-    probe_cycles=float,
-    l1_queue_cycles=int,
-    atomic_line_cycles=float,
-    atomic_channel_cycles=float,
-    write_buffer_cycles=float,
+    hbm_data_share=float,
     realtime_per_cycle=float,
     first_cycle=int,  # of this launch, on the clock that kernels read
-    # Cycles per byte.
-    l1_pace=float,
-    fill_pace=float,
-    l2_read_pace=float,
-    l2_write_pace=float,
-    fabric_read_pace=float,
-    fabric_write_pace=float,
-    infinity_cache_pace=float,
-    hbm_pace=float,
+    on_dispatch=int,  # 0, or a callback(chip, CU)
+    **FIELDS,
 )
 
 chip_at, compute_unit_at, die_at = map(record_viewer, (CHIP, COMPUTE_UNIT, DIE))
 timed_wave_at, timed_group_at = map(record_viewer, (TIMED_WAVE, TIMED_GROUP))
 operation_at, profile_at = map(record_viewer, (OPERATION, PROFILE))
+request_at, note_at, probe_at = map(record_viewer, (REQUEST, NOTE, PROBE))
+fabric_at, channel_at = map(record_viewer, (FABRIC, CHANNEL))
 DIE_BYTES, COMPUTE_UNIT_BYTES = DIE.itemsize, COMPUTE_UNIT.itemsize
 TIMED_WAVE_BYTES, TIMED_GROUP_BYTES = TIMED_WAVE.itemsize, TIMED_GROUP.itemsize
 OPERATION_BYTES, PROFILE_BYTES = OPERATION.itemsize, PROFILE.itemsize
+REQUEST_BYTES, NOTE_BYTES, PROBE_BYTES = REQUEST.itemsize, NOTE.itemsize, PROBE.itemsize
+CHANNEL_BYTES = CHANNEL.itemsize

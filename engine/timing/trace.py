@@ -4,22 +4,35 @@ After its first word (see engine.emulator.state) an entry holds:
 
     LDS           the bank cycles
     scalar load   the first and the last sector
-    load, store   a count, the bytes per lane and whether they leave gaps; then lines or sectors
-    atomic        a count and the bytes per lane; then pairs of words (sector, serial steps)
+    load          a count, the bytes per lane and whether lanes are scattered; then lines
+    store         the same; then pairs of words (line, a bit for each dword written)
+    atomic        the same; then pairs of words (sector, serial steps)
 """
 
 from typing import Any
 
+import numpy as np
+
 from engine.emulator.scheduler import wave_at
 from engine.emulator.state import TRACE_KIND_BITS, WAVE, Access
-from engine.native import callback, count_bits, i64_at, inlined, lowest_bit, u32_at
-from engine.timing.lds_banks import bank_cycles
-from engine.timing.records import LINE_SHIFT, SECTOR_SHIFT
-from engine.timing.vectors import block_changes, block_crossings, matching_addresses
+from engine.gpu import LINE_SHIFT, SECTOR_SHIFT
+from engine.support.native import callback, count_bits, i64_at, inlined, lowest_bit, u32_at
+from engine.timing.cu.lds_banks import LDS_BANKS, bank_cycles
+from engine.timing.vectors import block_changes, block_crossings, matching_addresses, steps_of
 
-COUNT_BITS, PARTIAL_BIT = 8, 16
+COUNT_BITS, SCATTERED_BIT = 8, 16
+_FIRST_OF_QUADS = 0x1111_1111_1111_1111
 ADDRESSES = WAVE.fields["addresses"][1]  # type: ignore[index]
 _LDS_ADDRESSES = WAVE.fields["lds_addresses"][1]  # type: ignore[index]
+# The state of an observer that traces. One that does more has `extra` for itself.
+OBSERVER_STATE = np.dtype([("extra", np.int64), ("lds", LDS_BANKS)])
+_BANKS = OBSERVER_STATE.fields["lds"][1]  # type: ignore[index]
+
+
+def new_observer_state(lds_banks: int, extra: int = 0) -> np.ndarray:
+    state = np.zeros(1, OBSERVER_STATE)
+    state["extra"], state["lds"]["banks"] = extra, lds_banks
+    return state
 
 
 @inlined
@@ -39,6 +52,27 @@ def coalesce(output: int, addresses: int, lanes: int, lane_bytes: int, shift: in
         if crossing >> lane & 1:
             blocks[count] = previous = block + 1
             count += 1
+    return count
+
+
+@inlined
+def _written_dwords(pairs: Any, addresses: int, lanes: int, lane_bytes: int, follows: int) -> int:
+    """`follows` has the lanes that go on where the lane below ends."""
+    starts, ends = lanes & ~follows, lanes & ~(follows >> 1 & 0x7FFF_FFFF_FFFF_FFFF)
+    count, previous = 0, -1
+    while starts:
+        start = i64_at(addresses)[lowest_bit((starts,))]
+        end = i64_at(addresses)[lowest_bit((ends,))] + lane_bytes
+        starts, ends = starts & starts - 1, ends & ends - 1
+        while start < end:
+            line = start >> LINE_SHIFT
+            stop = min(end, line + 1 << LINE_SHIFT)
+            dwords = (2 << (stop - 1 >> 2 & 31)) - (1 << (start >> 2 & 31))
+            if line != previous:
+                pairs[2 * count], pairs[2 * count + 1] = line, 0
+                count += 1
+            pairs[2 * count - 1] |= dwords
+            start, previous = stop, line
     return count
 
 
@@ -63,26 +97,41 @@ def _serialise(pairs: Any, addresses: int, lanes: int, lane_bytes: int) -> int:
     return count
 
 
-@callback
-def record_access(wave_address: int, index: int, access: int, lanes: int, lane_bytes: int) -> None:
+@inlined
+def _record_vector(wave: Any, addresses: int, access: int, lanes: int, lane_bytes: int) -> None:
+    blocks, neighbours = wave.trace + 8, lanes & lanes << 1
+    follows = steps_of((addresses, lane_bytes)) & neighbours
+    strays = neighbours & ~follows & ~_FIRST_OF_QUADS
+    is_scattered = strays != 0 and strays & ~steps_of((addresses, 0)) != 0
+    if access == Access.LOAD:
+        count = coalesce(blocks, addresses, lanes, lane_bytes, LINE_SHIFT)
+    elif access == Access.STORE:
+        count = _written_dwords(u32_at(blocks), addresses, lanes, lane_bytes, follows)
+    else:
+        count = _serialise(u32_at(blocks), addresses, lanes, lane_bytes)
+    u32_at(wave.trace)[1] = is_scattered << SCATTERED_BIT | lane_bytes << COUNT_BITS | count
+    wave.trace = blocks + count * (4 if access == Access.LOAD else 8)
+
+
+@inlined
+def append_entry(wave_address: int, index: int, access: int, lanes: int, lane_bytes: int) -> None:
     wave = wave_at(wave_address)
     words, addresses = u32_at(wave.trace), wave_address + ADDRESSES
     words[0] = index << TRACE_KIND_BITS | access
     if access >= Access.LDS_READ:
         lds_addresses = wave_address + _LDS_ADDRESSES
-        words[1] = bank_cycles(wave.observer_state, lds_addresses, access, lanes, lane_bytes)
+        words[1] = bank_cycles(
+            wave.observer_state + _BANKS, lds_addresses, access, lanes, lane_bytes
+        )
         wave.trace += 8
     elif access == Access.SCALAR_LOAD:
         words[1] = wave.addresses[0] >> SECTOR_SHIFT
         words[2] = (wave.addresses[0] + lane_bytes - 1) >> SECTOR_SHIFT
         wave.trace += 12
-    elif access == Access.ATOMIC:
-        count = _serialise(u32_at(wave.trace + 8), addresses, lanes, lane_bytes)
-        words[1] = lane_bytes << COUNT_BITS | count
-        wave.trace += 8 + 8 * count
     else:
-        shift = LINE_SHIFT if access == Access.LOAD else SECTOR_SHIFT
-        count = coalesce(wave.trace + 8, addresses, lanes, lane_bytes, shift)
-        is_partial = count_bits((lanes,)) * lane_bytes < count << shift
-        words[1] = is_partial << PARTIAL_BIT | lane_bytes << COUNT_BITS | count
-        wave.trace += 8 + 4 * count
+        _record_vector(wave, addresses, access, lanes, lane_bytes)
+
+
+@callback
+def record_access(wave_address: int, index: int, access: int, lanes: int, lane_bytes: int) -> None:
+    append_entry(wave_address, index, access, lanes, lane_bytes)

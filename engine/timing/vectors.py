@@ -4,9 +4,9 @@ from typing import Any
 
 from llvmlite import ir
 
-from engine.native import I32, I64, operation
+from engine.support.native import I32, I64, operation
 
-TAG_FLAG_BITS = 4
+_I16 = ir.IntType(16)
 _LANE_WEIGHTS = [pow(0x9E3779B1, lane + 1, 2**32) ^ lane << 20 for lane in range(64)]
 
 
@@ -22,13 +22,6 @@ def _splat(builder: Any, value: Any, like: Any) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(I32, like.type.count)(None))
 
 
-def _moved_up(builder: Any, vector: Any, first: Any) -> Any:
-    """Each element takes its lower neighbour's value."""
-    count = vector.type.count
-    order = ir.VectorType(I32, count)([count, *range(count - 1)])
-    return builder.shuffle_vector(vector, _splat(builder, first, vector), order)
-
-
 def _bits(builder: Any, flags: Any) -> Any:
     bits = builder.bitcast(flags, ir.IntType(flags.type.count))
     return bits if bits.type == I64 else builder.zext(bits, I64)
@@ -36,10 +29,33 @@ def _bits(builder: Any, flags: Any) -> Any:
 
 @operation
 def matching_tags(builder: Any, address: Any, tag: Any) -> Any:
-    """A bit for each of 16 tags that equals `tag`, flags aside."""
+    """A bit for each of 16 tags that equals `tag`."""
     tags = _load(builder, address, I32, 16)
-    difference = builder.xor(tags, _splat(builder, tag, tags))
-    return _bits(builder, builder.icmp_unsigned("<", difference, tags.type(1 << TAG_FLAG_BITS)))
+    return _bits(builder, builder.icmp_unsigned("==", tags, _splat(builder, tag, tags)))
+
+
+@operation
+def ranks_below(builder: Any, address: Any, limit: Any) -> Any:
+    """A bit for each of 16 ranks that is below `limit`."""
+    ranks = _load(builder, address, _I16, 16)
+    return _bits(builder, builder.icmp_signed("<", ranks, _splat(builder, limit, ranks)))
+
+
+@operation
+def move_rank(builder: Any, address: Any, way: Any, old: Any, new: Any) -> None:
+    """Among 16 ranks, give `way` a new one. Those between close the gap, and 0 stays 0."""
+    ranks = _load(builder, address, _I16, 16)
+    old, new = _splat(builder, old, ranks), _splat(builder, new, ranks)
+
+    def count(*conditions: tuple[str, Any]) -> Any:
+        first, second = (builder.icmp_signed(sign, ranks, bound) for sign, bound in conditions)
+        return builder.zext(builder.and_(first, second), ranks.type)
+
+    moved = builder.sub(ranks, count((">", old), ("<=", new)))
+    moved = builder.add(moved, count(("<", old), (">", new)))
+    is_way = builder.icmp_signed("==", ranks.type(list(range(16))), _splat(builder, way, ranks))
+    pointer = builder.inttoptr(address, ranks.type.as_pointer())
+    builder.store(builder.select(is_way, new, moved), pointer, align=4)
 
 
 @operation
@@ -50,21 +66,21 @@ def matching_addresses(builder: Any, addresses: Any, address: Any) -> Any:
 
 
 @operation
-def push_tag(builder: Any, address: Any, tag: Any, last: Any) -> None:
-    """Put `tag` first among 16, moving the others up as far as position `last`."""
-    tags = _load(builder, address, I32, 16)
-    moves = builder.icmp_signed("<=", tags.type(list(range(16))), _splat(builder, last, tags))
-    pushed = builder.select(moves, _moved_up(builder, tags, tag), tags)
-    builder.store(pushed, builder.inttoptr(address, tags.type.as_pointer()), align=4)
-
-
-@operation
 def block_changes(builder: Any, addresses: Any, shift: Any) -> Any:
     """A bit for each lane whose address is in another block than that of the lane below."""
     own = _load(builder, addresses, I64, 64)
     below = _load(builder, builder.sub(addresses, I64(8)), I64, 64)
     size = _splat(builder, builder.shl(I64(1), shift), own)
     return _bits(builder, builder.icmp_unsigned(">=", builder.xor(own, below), size))
+
+
+@operation
+def steps_of(builder: Any, addresses: Any, size: Any) -> Any:
+    """A bit for each lane whose address is `size` above that of the lane below."""
+    own = _load(builder, addresses, I64, 64)
+    below = _load(builder, builder.sub(addresses, I64(8)), I64, 64)
+    steps = builder.sub(own, below)
+    return _bits(builder, builder.icmp_unsigned("==", steps, _splat(builder, size, own)))
 
 
 @operation

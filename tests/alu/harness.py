@@ -185,14 +185,14 @@ def scalar_code(op):
 class Table:
     """Instructions that run together, since building a kernel for each would be slow."""
 
-    def __init__(self, ops, arch="gfx942", denormals=3):
-        self.ops, self.arch, self.denormals = ops, arch, denormals
+    def __init__(self, ops, arch="gfx942", denormals=3, prelude=""):
+        self.ops, self.arch, self.denormals, self.prelude = ops, arch, denormals, prelude
         self.parametrize = pytest.mark.parametrize("op", ops, ids=lambda op: op.text)
 
     @cached_property
     def outcomes(self):
         """By EXEC mask, then by instruction and parameter: what its registers hold afterwards."""
-        lines, rows, places = [], [], {}
+        lines, rows, places = [self.prelude], [], {}
         for op in self.ops:
             moves = []
             for name, values in op.values.items():

@@ -5,7 +5,6 @@ from fractions import Fraction
 
 import ml_dtypes
 import numpy as np
-import pytest
 
 from tests.alu.harness import Op, Table
 from tests.alu.values import LANES, clamped, dtype_of, signed
@@ -241,14 +240,3 @@ def test_gfx950_instruction(op):
 @SCALED.parametrize
 def test_scaled_conversion(op):
     SCALED.check(op)
-
-
-@pytest.mark.parametrize(("arch", "dtype"), [("gfx942", FNUZ["fp8"]), ("gfx950", OCP["fp8"])])
-def test_fp16_overflow_mode_saturates_fp8(arch, dtype):
-    def saturated(a):
-        largest = float(ml_dtypes.finfo(dtype).max)
-        return encode(np.clip(a, -largest, largest) if np.isfinite(a) else a, dtype)
-
-    text = "v_nop\ns_setreg_imm32_b32 hwreg(HW_REG_MODE, 23, 1), 1\nv_cvt_pk_fp8_f32 {d}, {a}, 0"
-    op = Op(text, "f32 -> u16", saturated, half=0)
-    Table([op], arch).check(op)

@@ -50,3 +50,10 @@ def test_permlane_swaps_odd_rows_with_even_rows(row):
     both_active = ACTIVE & ACTIVE[LANE ^ row]
     guarded = v1_and_v2_after(code, arch="gfx950")
     np.testing.assert_array_equal(guarded, np.where(both_active, swapped, [FIRST, SECOND]))
+
+
+@pytest.mark.parametrize("last", [15, 31])
+def test_the_rows_that_a_broadcast_does_not_reach_read_themselves(last):
+    _, second = v1_and_v2_after(f"v_mov_b32 v2, v1 row_bcast:{last} bound_ctrl:1", FULL_EXEC)
+    sources = np.where(last >= LANE, LANE, LANE // 16 * 16 - 1 if last == 15 else 31)
+    np.testing.assert_array_equal(second, FIRST[sources])

@@ -162,12 +162,19 @@ def others():
 
 
 def dot_products(t):
-    def dot(a, b, c):
+    def add_products(a, b, c):
+        a, b = ([flushed(np.float32(x)) for x in pair] for pair in (a, b))
         return mixed(a[1], b[1], mixed(a[0], b[0], c))
+
+    def c_first(a, b, old):
+        return flushed(add_products(a, b, flushed(old)))
+
+    def dot(a, b, c):
+        return c_first(a, b, c) if t == "f16" else flushed(add_products(a, b, -0.0) + flushed(c))
 
     signature = f"{t}x2 {t}x2 f32 -> f32"
     yield Op(f"v_dot2_f32_{t}", signature, dot)
-    yield Op(f"v_dot2c_f32_{t}", signature, lambda a, b, old: dot(a, b, old))
+    yield Op(f"v_dot2c_f32_{t}", signature, c_first)
     yield Op(
         f"v_dot2_f32_{t} neg_lo:[1,0,1] neg_hi:[0,1,0]",
         signature,

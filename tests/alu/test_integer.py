@@ -165,7 +165,8 @@ def others():
     yield Op("v_pk_mov_b32 op_sel:[1,0]", "u32x2 -> u32x2", lambda a, b: (a[1], b[0]))
     yield Op("v_cndmask_b32", "u32 u32 bool -> u32", lambda a, b, c: b if c else a)
     yield Op("v_bfe_i32", "i32 -> i32", signed_field)
-    yield Op("v_lshl_add_u64", "u64 u32 u64 -> u64", lambda a, b, c: (a << b % 8) + c)
+    counts = (0, 1, 2, 3, 4, 0, 0, 0)
+    yield Op("v_lshl_add_u64", "u64 u32 u64 -> u64", lambda a, b, c: (a << counts[b % 8]) + c)
     yield Op("v_pk_mul_lo_u16", "u16x2 -> u16x2", each_half(lambda a, b: a * b))
     selectors = {"c": (inputs("u8x4", 2) % 15).view("u4")}
     yield Op("v_perm_b32", "u32 -> u8x4", permute, given=selectors)

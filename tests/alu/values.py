@@ -58,14 +58,17 @@ def inputs(name, position):
     return values
 
 
-def rounded(exact, dtype):
-    """A Fraction as the nearest float of a type, ties to even."""
+def rounded(exact, dtype, to_integer=round):
+    """A Fraction as a float of a type: by default the nearest, ties to even."""
     info = ml_dtypes.finfo(dtype)
     exponent = exact.numerator.bit_length() - exact.denominator.bit_length()
     exponent -= abs(exact) < Fraction(2) ** exponent
     unit = Fraction(2) ** (max(exponent, info.minexp) - info.nmant)
-    size = round(abs(exact) / unit) * unit
-    size = math.inf if size > Fraction(float(info.max)) else float(size)
+    size = abs(to_integer(exact / unit)) * unit
+    if size > Fraction(float(info.max)):
+        rounds_outward = to_integer(-0.9 if exact < 0 else 0.9)
+        size = math.inf if rounds_outward else info.max
+    size = float(size)
     return np.dtype(dtype).type(-size if exact < 0 else size)
 
 

@@ -3,7 +3,7 @@ import re
 import pytest
 
 import engine
-from engine.gpu import GPU_FOLDER
+from engine.gpu.files import GPU_FOLDER
 
 
 def test_shipped_chips_have_their_published_sizes():
@@ -59,3 +59,35 @@ def test_unknown_names_get_the_nearest():
 def test_an_architecture_in_place_of_a_gpu_gets_its_gpus():
     with pytest.raises(engine.ConfigError, match="name mi300a or mi300x"):
         engine.load_gpu("gfx942")
+
+
+def test_a_base_may_be_the_users_own_file(tmp_path):
+    (tmp_path / "lab.yaml").write_text("base: mi300a\nclock_mhz: 1700\nl2_bytes: 0x800000")
+    (tmp_path / "wide.yaml").write_text("base: lab.yaml\nxcds: 8")
+    (tmp_path / "wider.yml").write_text("base: wide\ncus_per_xcd: 40")
+    gpu = engine.load_gpu(tmp_path / "wider.yml")
+    assert (gpu.name, gpu.clock_mhz, gpu.l2_bytes, gpu.compute_units) == ("wider", 1700, 2**23, 320)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("base: mine.yaml", "is its own base"),
+        ("base: mi300x\nxcds: 2\nxcds: 4", "'xcds' is set twice"),
+        ("xcds: 2", "`base: mi300x`"),
+        ("bsae: mi300x", "unknown GPU parameter 'bsae'"),
+        (f"base: mi300x\nxcds: {10**400}", "must be from 1 to 32"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_bad_file_is_refused_with_its_cause(tmp_path, text, message):
+    (tmp_path / "mine.yaml").write_text(text)
+    with pytest.raises(engine.ConfigError, match=message):
+        engine.load_gpu(tmp_path / "mine.yaml")
+
+
+def test_measurements_back_only_the_chip_that_was_calibrated():
+    assert [engine.load_gpu(name).calibrated for name in ("mi300a", "mi300x")] == [True, True]
+    assert engine.load_gpu({"base": "mi300x", "name": "same", "clock_mhz": "2100"}).calibrated
+    assert not engine.load_gpu({"base": "mi300x", "l2_bytes": "8MiB"}).calibrated
+    assert engine.load_gpu({"base": "mi300x", "launch_us": 3, "calibrated": True}).calibrated

@@ -1,6 +1,6 @@
 import pytest
 
-from engine.spelling import suggestion
+from engine.support.spelling import suggestion
 
 NAMES = ["cus_per_xcd", "event_us", "streamK", "M"]
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.emulator.handlers.mode import DEFAULT_MODE
 from engine.emulator.program import build_program
-from engine.emulator.state import ARENA_BASE, ARENA_BYTES, EXEC, PAGE_SHIFT, WAVE, Access, Stop
+from engine.emulator.state import ARENA_BASE, ARENA_BYTES, EXEC, PAGE_SHIFT, WAVE, Access, Stop, Use
 from engine.loader import assemble, load_code_object
 
 VGPRS = 128
@@ -20,7 +20,7 @@ NEIGHBOUR = ARENA_BASE + NEIGHBOUR_OFFSET
 NEIGHBOUR_BYTES = 100
 LANES = np.arange(64)
 
-_KERNEL = """
+KERNEL = """
 .text
 .globl snippets
 .p2align 8
@@ -55,7 +55,7 @@ class Snippets:
     @functools.cached_property
     def program(self):
         body = "\n".join(f"{text}\ns_endpgm" for text in self.texts)
-        binary = assemble(_KERNEL.format(body=body, vgprs=VGPRS), self.arch)
+        binary = assemble(KERNEL.format(body=body, vgprs=VGPRS), self.arch)
         code = load_code_object(binary, self.arch)
         return build_program(code, code.kernel("snippets"), ARENA_BASE)
 
@@ -86,6 +86,8 @@ class BareWave:
         self.set(lds=self.lds.ctypes.data, lds_bytes=LDS_BYTES)
         self.set(scratch=SCRATCH_OFFSET, scratch_bytes=SCRATCH_BYTES)
         self.set(pc=start, count_bias=-start, count_limit=1000, sync_credit=1000, mode=DEFAULT_MODE)
+        self.time_limits = np.full(len(Use), 1 << 62)
+        self.set(vgpr_end=len(self._bytes), time_limits=self.time_limits.ctypes.data)
         self.set_scalar_pair(0, MEMORY)
         self.activate(np.ones(64, bool))
 

@@ -126,6 +126,45 @@ def test_a_denormal_in_one_of_consecutive_lanes_is_flushed():
     np.testing.assert_array_equal(wave.memory.view("f4")[:64], np.where(LANES == 40, 0, 1.5))
 
 
+modes = Snippets()
+modes.add("s_setreg_b32 hwreg(HW_REG_MODE), s8")
+SIGNALLING, QUIET, ONE = 0x7F80_0001, 0x7FC0_0001, 0x3F80_0000
+# The old value, the operands, then the new value when denormals are kept in neither direction, as
+# inputs, as outputs and in both.
+LDS_FLOATS = [
+    pytest.param(modes.add(f"ds_{name} v0, {data}"), name.endswith("32"), *bits, id=name)
+    for name, data, *bits in [
+        ("add_f32", "v8", 1, [0x80_0000], [0x80_0000, 0x80_0001] * 2),
+        ("add_f32", "v8", 0x80_0001, [0x8080_0000], [0, 0, 1, 1]),
+        ("pk_add_f16", "v8", 0x401, [0x8400], [0, 0, 1, 1]),
+        ("pk_add_f16", "v8", 1 << 16, [0x400 << 16], [0x400 << 16, 0x401 << 16] * 2),
+        ("pk_add_bf16", "v8", 1, [0x80], [0x80, 0x81] * 2),
+        ("add_f64", "v[8:9]", 1, [1, 0], [2] * 4),
+        ("max_f32", "v8", 1, [2], [1, 2] * 2),
+        ("min_f32", "v8", 0, [1 << 31], [1 << 31] * 4),
+        ("max_f32", "v8", ONE, [SIGNALLING], [QUIET] * 4),
+        ("min_f32", "v8", SIGNALLING, [ONE], [QUIET] * 4),
+        ("min_f32", "v8", QUIET, [ONE], [ONE] * 4),
+        ("cmpst_f32", "v8, v9", 1, [2, ONE], [ONE, 1] * 2),
+        ("cmpst_f32", "v8, v9", ONE, [ONE, 1], [0, 1] * 2),
+    ]
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("make_wave", "is_single", "old", "operands", "results"), LDS_FLOATS)
+def test_float_atomics_in_lds_heed_denormal_modes_and_nans(
+    make_wave, is_single, old, operands, results
+):
+    for kept, expected in enumerate(results):
+        wave = make_wave()
+        wave.set(mode=kept << 4 | 3 << 6 if is_single else kept << 6 | 3 << 4)
+        wave.activate(LANES == 0)
+        wave.v[0], wave.lds.view("u8")[0] = 0, old
+        wave.v[8 : 8 + len(operands), 0] = operands
+        wave.run()
+        assert wave.lds.view("u8")[0] == expected
+
+
 ADD = snippets.add("global_atomic_add v0, v8, s[0:1]")
 
 

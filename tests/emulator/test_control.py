@@ -3,8 +3,11 @@
 import numpy as np
 import pytest
 
+import engine
 from engine.emulator.state import TRACE_KIND_BITS, TRACE_LANE_BITS, VCC, Stop
-from tests.emulator.bare_wave import LANES, Snippets
+from engine.errors import CodeObjectError
+from engine.loader import assemble
+from tests.emulator.bare_wave import KERNEL, LANES, LDS_BYTES, Snippets
 
 snippets = Snippets()
 LOOP = snippets.add("1: s_add_u32 s8, s8, 1; s_cmp_lt_u32 s8, 50; s_cbranch_scc1 1b")
@@ -98,7 +101,7 @@ ILLEGAL = [
         ("global_load_dwordx4 v[126:129], v0, s[0:1]", "v129"),
         ("v_accvgpr_write_b32 a32, 0", "a32"),
         ("s_sethalt 1", "s_sethalt"),
-        ("s_getreg_b32 s8, hwreg(7)", "register 7"),
+        ("s_getreg_b32 s8, hwreg(16)", "register 16"),
     ]
 ]
 
@@ -130,6 +133,27 @@ def test_clocks_advance_and_fields_are_extracted():
     wave.run()
     assert 1000 == wave.s[8] < wave.s[10]
     assert wave.s[12] == 2
+
+
+ALLOCATIONS = snippets.add(
+    "s_getreg_b32 s8, hwreg(HW_REG_GPR_ALLOC, 6, 12); s_getreg_b32 s9, hwreg(HW_REG_LDS_ALLOC);"
+    "s_getreg_b32 s10, hwreg(HW_REG_IB_STS)"
+)
+
+
+def test_a_wave_can_read_what_it_was_allotted():
+    wave = ALLOCATIONS()
+    wave.s[10] = 1
+    wave.run()
+    assert list(wave.s[8:11]) == [128 // 8 - 1 | 96 // 4 - 1 << 6, LDS_BYTES // 256 << 12, 0]
+
+
+def test_code_that_expects_no_ecc_is_refused():
+    source = f'.amdgcn_target "amdgcn-amd-amdhsa--gfx942:sramecc-"\n{KERNEL}'
+    binary = assemble(source.format(body="s_endpgm", vgprs=128), "gfx942")
+    module = engine.Device("mi300x", fidelity="functional").load(binary)
+    with pytest.raises(CodeObjectError, match="built for gfx942:sramecc-"):
+        module["snippets"].launch(1, 64, [])
 
 
 indexing = Snippets()
@@ -165,8 +189,13 @@ def test_the_denormal_mode_can_change_at_run_time(denormals):
     np.testing.assert_array_equal(wave.v[1, :2], expected.view("u4"))
 
 
-def test_another_rounding_mode_is_refused_where_it_would_matter():
-    wave = SCALED()
-    wave.s[8] = 0x33
-    assert (wave.resume(), wave.executed) == (Stop.ILLEGAL, 1)
-    assert "rounding" in wave.explain()
+@pytest.mark.parametrize(
+    ("rounding", "steps"), [(0, (2, 2)), (1, (3, 2)), (2, (2, 3)), (3, (2, 2))]
+)
+def test_the_rounding_mode_can_change_at_run_time(rounding, steps):
+    wave, unit = SCALED(), 2.0**-23
+    wave.s[8] = 0x30 | rounding
+    wave.v[2:4].view("f4")[:, :2] = [[1 + unit, -1 - unit], [1 + unit, 1 + unit]]
+    wave.run()
+    assert wave.v[1, :2].view("f4").tolist() == [1 + steps[0] * unit, -1 - steps[1] * unit]
+    assert 1 + float(wave.s[8]) * 2.0**-70 == 1 - float(wave.s[8]) * 2.0**-70  # the host's is back

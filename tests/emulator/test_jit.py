@@ -1,8 +1,12 @@
 import ctypes
+import functools
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
+from engine.emulator.codegen import jit as jit_module
 from engine.emulator.codegen.flow import leave, shared
 from engine.emulator.codegen.function import Routine, Unsupported
 from engine.emulator.codegen.jit import Jit
@@ -46,6 +50,20 @@ def test_damaged_files_are_compiled_again(tmp_path):
     largest.write_bytes(largest.read_bytes()[:-9])
     assert call(Jit(), doubling(3, written)) == 6
     assert written == [3, 3]
+
+
+def test_threads_that_start_together_share_one_jit(monkeypatch):
+    def slow_jit():
+        time.sleep(0.05)
+        return Jit()
+
+    def first_use(number):
+        return jit_module.jit(), call(jit_module.jit(), doubling(number, []))
+
+    monkeypatch.setattr(jit_module, "_only_jit", functools.cache(slow_jit))
+    with ThreadPoolExecutor(4) as threads:
+        jits, values = zip(*threads.map(first_use, range(4)), strict=True)
+    assert (len(set(jits)), values) == (1, (0, 2, 4, 6))
 
 
 def test_code_for_another_cpu_is_not_reused(monkeypatch):

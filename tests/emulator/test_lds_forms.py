@@ -142,3 +142,13 @@ def test_transposing_reads_give_each_lane_a_column(make_wave, size, bits):
     matrices = np.unpackbits(wave.lds[: 64 * size], bitorder="little").reshape(4, -1, 16, bits)
     expected = np.packbits(matrices.transpose(0, 2, 1, 3).ravel(), bitorder="little")
     np.testing.assert_array_equal(wave.lane_bytes(8, size // 4).ravel(), expected)
+
+
+SAME_OFFSETS = snippets.add("ds_write2_b32 v0, v8, v9 offset0:3 offset1:3")
+
+
+def test_write2_with_equal_offsets_writes_its_first_operand():
+    wave = SAME_OFFSETS()
+    wave.v[0] = LANES * 4
+    wave.run()
+    np.testing.assert_array_equal(wave.lds.view("u4")[3:67], wave.v[8])

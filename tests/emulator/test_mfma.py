@@ -1,4 +1,4 @@
-"""Every dense matrix instruction against numpy, with the layouts written out element by element."""
+"""Every dense matrix instruction against numpy."""
 
 import re
 
@@ -6,104 +6,14 @@ import ml_dtypes
 import numpy as np
 import pytest
 
+from engine.emulator.handlers.mode import DEFAULT_MODE
 from engine.emulator.state import Stop
 from engine.isa.table import load_table
-from tests.emulator.bare_wave import LANES, Snippets, registers
+from tests.emulator.bare_wave import LANES, Snippets
+from tests.emulator.matrices import SCALES, A, B, C, D, Mfma, product, width
 
-A, B, C, D, SCALES = 0, 8, 16, 48, 80
-SNIPPETS = {arch: Snippets(arch) for arch in ("gfx942", "gfx950")}
+GFX942, GFX950 = Snippets("gfx942"), Snippets("gfx950")
 MIXED = ["fp8", "bf8", "fp6", "bf6", "fp4"]
-DTYPES = {
-    "f64": np.float64,
-    "f32": np.float32,
-    "xf32": np.float32,
-    "f16": np.float16,
-    "bf16": ml_dtypes.bfloat16,
-    "i8": np.int8,
-    "i32": np.int32,
-    "fp8": ml_dtypes.float8_e4m3fn,
-    "bf8": ml_dtypes.float8_e5m2,
-    "fp6": ml_dtypes.float6_e2m3fn,
-    "bf6": ml_dtypes.float6_e3m2fn,
-    "fp4": ml_dtypes.float4_e2m1fn,
-}
-FNUZ = {"fp8": ml_dtypes.float8_e4m3fnuz, "bf8": ml_dtypes.float8_e5m2fnuz}
-
-
-def width(element):
-    return int(re.search(r"\d+", element)[0])
-
-
-class Mfma:
-    def __init__(self, arch, name, modifiers="", formats=None, c=None, d=D):
-        match = re.search(r"_([fi]\d+)_(\d+)x\d+x(\d+)(?:_(\d+)b)?_(\w+)", name)
-        self.name, self.out, self.d = f"{name} {modifiers}", match[1], d
-        self.size, self.depth, self.blocks = int(match[2]), int(match[3]), int(match[4] or 1)
-        self.inputs = formats or (match[5].split("_") * 2)[:2]
-        dtypes = DTYPES | (FNUZ if arch == "gfx942" else {})
-        self.dtypes = [np.dtype(dtypes[element]) for element in self.inputs]
-        self.per_lane = self.depth * self.size * self.blocks // 64
-        self.dwords = self.size**2 * self.blocks * width(self.out) // 2048
-        a, b = (self.per_lane * width(element) // 32 for element in self.inputs)
-        operands = [registers(d, self.dwords), registers(A, a), registers(B, b)]
-        operands.append(c or registers(C, self.dwords))
-        if "scale" in name:
-            operands += [f"v{SCALES}", f"v{SCALES + 1}"]
-        self.wave = SNIPPETS[arch].add(f"{name} {', '.join(operands)} {modifiers}")
-
-    def __repr__(self):
-        return self.name
-
-    def input_places(self, bits):
-        b, i, k = np.indices((self.blocks, self.size, self.depth))
-        if bits == 8 and self.per_lane == 32:
-            groups = 64 // self.size
-            return i + self.size * (k // 16 % groups), 16 * (k // (16 * groups)) + k % 16
-        return i + self.size * (b + self.blocks * (k // self.per_lane)), k % self.per_lane
-
-    def result_places(self):
-        b, i, j = np.indices((self.blocks, self.size, self.size))
-        return {
-            (32, False): (j + 32 * (i // 4 % 2), 16 * b + 4 * (i // 8) + i % 4),
-            (16, False): (j + 16 * (i // 4), 4 * b + i % 4),
-            (4, False): (j + 4 * b, i),
-            (16, True): (j + 16 * (i % 4), i // 4),
-            (4, True): (j + 4 * b + 16 * i, 0 * i),
-        }[self.size, self.out == "f64"]
-
-    def set_input(self, wave, source, values):
-        """`values` is [block, row of A or column of B, k]. Returns them as they were rounded."""
-        bits, dtype = width(self.inputs[source]), self.dtypes[source]
-        slots = np.zeros((64, self.per_lane), dtype)
-        slots[self.input_places(bits)] = values.astype(dtype)
-        each = np.unpackbits(slots[..., None].view(np.uint8), axis=2, bitorder="little")
-        packed = np.packbits(each[..., :bits].reshape(64, -1), axis=1, bitorder="little")
-        wave.set_lane_bytes((A, B)[source], packed)
-        return values.astype(dtype).astype(np.float64)
-
-    def set_c(self, wave, values):
-        slots = np.zeros((64, values.size // 64), DTYPES[self.out])
-        slots[self.result_places()] = values
-        wave.set_lane_bytes(C, slots)
-
-    def result(self, wave):
-        wave.run()
-        return wave.lane_bytes(self.d, self.dwords).view(DTYPES[self.out])[self.result_places()]
-
-    def random_problem(self):
-        """Multiples of a half, whose sums are exact in any order."""
-        wave, unit = self.wave(), 1 if self.out == "i32" else 0.5
-        shape = (self.blocks, self.size, self.depth)
-        a, b = (
-            self.set_input(wave, n, wave.random.integers(-12, 13, shape) * unit) for n in (0, 1)
-        )
-        c = wave.random.integers(-99, 99, (self.blocks, self.size, self.size))
-        self.set_c(wave, c)
-        return wave, a, b, c
-
-
-def product(a, b):
-    return np.einsum("bik,bjk->bij", a, b)
 
 
 def dense_names(arch):
@@ -112,14 +22,14 @@ def dense_names(arch):
 
 
 def mixed(name, a, b, modifiers=""):
-    return Mfma("gfx950", name, f"{modifiers} cbsz:{a} blgp:{b}", [MIXED[a], MIXED[b]])
+    return Mfma(GFX950, name, f"{modifiers} cbsz:{a} blgp:{b}", [MIXED[a], MIXED[b]])
 
 
 NEW_IN_GFX950 = dense_names("gfx950") - dense_names("gfx942")
 OCP = {name for name in dense_names("gfx950") if name.endswith("f8")}
 EVERY = [
-    *(Mfma("gfx942", name) for name in sorted(dense_names("gfx942"))),
-    *(Mfma("gfx950", name) for name in sorted(NEW_IN_GFX950 | OCP)),
+    *(Mfma(GFX942, name) for name in sorted(dense_names("gfx942"))),
+    *(Mfma(GFX950, name) for name in sorted(NEW_IN_GFX950 | OCP)),
     *(mixed("v_mfma_f32_16x16x128_f8f6f4", a, b) for a in range(5) for b in range(5)),
     *(mixed("v_mfma_f32_32x32x64_f8f6f4", a, (a + 2) % 5) for a in range(5)),
 ]
@@ -159,7 +69,7 @@ def test_edge_values_keep_their_worth(mfma, source):
 
 
 BROADCASTS = [
-    (Mfma("gfx942", name, f"cbsz:{cbsz} abid:{abid}"), cbsz, abid)
+    (Mfma(GFX942, name, f"cbsz:{cbsz} abid:{abid}"), cbsz, abid)
     for name, cbsz, abid in [
         ("v_mfma_f32_32x32x1_2b_f32", 1, 1),
         ("v_mfma_f32_16x16x4_4b_f16", 1, 0),
@@ -178,7 +88,7 @@ def test_cbsz_and_abid_share_a_block_of_a(mfma, cbsz, abid):
 
 B_BLOCKS = [[0, 1, 0, 1], [2, 3, 2, 3], [1, 2, 3, 0], [0] * 4, [1] * 4, [2] * 4, [3] * 4]
 PATTERNS = [
-    (Mfma("gfx942", "v_mfma_f32_16x16x4_4b_f16", f"blgp:{blgp}"), blocks)
+    (Mfma(GFX942, "v_mfma_f32_16x16x4_4b_f16", f"blgp:{blgp}"), blocks)
     for blgp, blocks in enumerate(B_BLOCKS, 1)
 ]
 
@@ -190,7 +100,7 @@ def test_blgp_moves_lanes_of_b(mfma, blocks):
 
 
 NEGATIONS = [
-    (Mfma("gfx942", "v_mfma_f64_16x16x4_f64", f"neg:{flags}"), (-1) ** np.array(flags))
+    (Mfma(GFX942, "v_mfma_f64_16x16x4_f64", f"neg:{flags}"), (-1) ** np.array(flags))
     for flags in ([1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 1])
 ]
 
@@ -203,9 +113,9 @@ def test_f64_negates_its_operands(mfma, signs):
 
 
 CONSTANTS = [
-    (Mfma("gfx942", "v_mfma_f32_32x32x8_f16", c="0.5"), 0.5),
-    (Mfma("gfx942", "v_mfma_f64_16x16x4_f64", c="-4.0"), -4),
-    (Mfma("gfx942", "v_mfma_i32_16x16x32_i8", c="-7"), -7),
+    (Mfma(GFX942, "v_mfma_f32_32x32x8_f16", c="0.5"), 0.5),
+    (Mfma(GFX942, "v_mfma_f64_16x16x4_f64", c="-4.0"), -4),
+    (Mfma(GFX942, "v_mfma_i32_16x16x32_i8", c="-7"), -7),
 ]
 
 
@@ -216,8 +126,8 @@ def test_a_constant_c_fills_the_matrix(mfma, constant):
 
 
 OVERLAPS = [
-    *(Mfma("gfx942", "v_mfma_f32_16x16x16_f16", d=d) for d in (A, B, C, C + 2)),
-    Mfma("gfx942", "v_mfma_f32_32x32x8_f16", d=C),
+    *(Mfma(GFX942, "v_mfma_f32_16x16x16_f16", d=d) for d in (A, B, C, C + 2)),
+    Mfma(GFX942, "v_mfma_f32_32x32x8_f16", d=C),
 ]
 
 
@@ -227,7 +137,7 @@ def test_d_may_overlap_a_source(mfma):
     np.testing.assert_array_equal(mfma.result(wave), product(a, b) + c)
 
 
-BYTES = Mfma("gfx942", "v_mfma_i32_16x16x32_i8")
+BYTES = Mfma(GFX942, "v_mfma_i32_16x16x32_i8")
 
 
 def test_integer_sums_wrap():
@@ -262,11 +172,14 @@ def test_scales_apply_to_blocks_of_32(mfma, selected, centres):
 
 
 # v[0:3] = fp4 v[4:7] times fp6 v[12:17] plus v[20:23], scaled by byte 1 of v24 and byte 2 of v25.
-RAW_WORDS = SNIPPETS["gfx950"].add(".long 0xD3AC0800, 0x10023318, 0xD3AD0C00, 0x44521904")
+RAW_WORDS = GFX950.add(".long 0xD3AC0800, 0x10023318, 0xD3AD0C00, 0x44521904")
+# The same with the constants 2.0 and 4.0 for scales.
+CONSTANT_SCALES = GFX950.add(".long 0xD3AC0000, 0x0001ECF4, 0xD3AD0C00, 0x44521904")
 
 
-def test_a_scaled_instruction_from_its_words():
-    wave = RAW_WORDS()
+@pytest.mark.parametrize("make_wave", [RAW_WORDS, CONSTANT_SCALES])
+def test_a_scaled_instruction_from_its_words(make_wave):
+    wave = make_wave()
     wave.v[4:8] = 0x33333333
     fp6_ones = sum(0x08 << 6 * slot for slot in range(32)).to_bytes(24, "little")
     wave.set_lane_bytes(12, np.tile(np.frombuffer(fp6_ones, np.uint8), (64, 1)))
@@ -276,10 +189,57 @@ def test_a_scaled_instruction_from_its_words():
     assert (wave.v[:4].view(np.float32) == 128 * 1.5 * 2 * 4 + 5).all()
 
 
+MODES = Snippets("gfx950")
+MODES.add("s_setreg_b32 hwreg(HW_REG_MODE), s8")
+CLAMP_OVERFLOW = DEFAULT_MODE | 1 << 23
+SINGLES = Mfma(MODES, "v_mfma_f32_16x16x4_f32")
+CLAMPED = [SINGLES, Mfma(MODES, "v_mfma_f32_32x32x16_bf16")]
+CLAMPED_BYTES = Mfma(MODES, "v_mfma_i32_16x16x32_i8")
+
+
+@pytest.mark.parametrize("mfma", CLAMPED, ids=repr)
+@pytest.mark.parametrize("clamps", [False, True])
+def test_fp16_overflow_mode_clamps_float_sums_but_keeps_infinities(mfma, clamps):
+    wave, largest = mfma.wave(), np.finfo("f4").max if clamps else np.inf
+    wave.set(mode=CLAMP_OVERFLOW if clamps else DEFAULT_MODE)
+    a, c = np.zeros((1, mfma.size, mfma.depth)), np.zeros((1, mfma.size, mfma.size))
+    a[0, :4, 0], c[0, 4] = [2.0**100, -(2.0**100), 3, np.inf], -np.inf
+    mfma.set_input(wave, 0, a)
+    mfma.set_input(wave, 1, np.full(a.shape, 2.0**100))
+    mfma.set_c(wave, c)
+    assert list(mfma.result(wave)[0, :6, 5]) == [
+        largest,
+        -largest,
+        3 * 2.0**100,
+        np.inf,
+        -np.inf,
+        0,
+    ]
+
+
+def test_fp16_overflow_mode_saturates_integer_sums():
+    wave, c = CLAMPED_BYTES.wave(), np.resize([2**31 - 9, -(2**31) + 9, 7, 7], (1, 16, 16))
+    wave.set(mode=CLAMP_OVERFLOW)
+    a = CLAMPED_BYTES.set_input(wave, 0, np.ones((1, 16, 32)))
+    b = CLAMPED_BYTES.set_input(wave, 1, wave.random.integers(-9, 9, (1, 16, 32)))
+    CLAMPED_BYTES.set_c(wave, c)
+    expected = np.clip(product(a, b) + c, -(2**31), 2**31 - 1)
+    np.testing.assert_array_equal(CLAMPED_BYTES.result(wave), expected)
+
+
+@pytest.mark.parametrize("source", [0, 1])
+def test_f32_factors_are_flushed_as_mode_says_but_c_and_d_never(source):
+    wave = SINGLES.wave()
+    wave.set(mode=DEFAULT_MODE & ~0x30)
+    SINGLES.set_input(wave, source, np.full((1, 16, 4), 2.0**-130))
+    SINGLES.set_input(wave, 1 - source, np.full((1, 16, 4), 2.0**100))
+    SINGLES.set_c(wave, np.full((1, 16, 16), 2.0**-140))
+    assert (SINGLES.result(wave) == 2.0**-140).all()
+
+
 REFUSED = [
-    (SNIPPETS["gfx942"].add(text), words)
+    (GFX942.add(text), words)
     for text, words in [
-        ("v_smfmac_f32_16x16x32_f16 v[0:3], v[4:5], v[8:11], v12", "v_smfmac_f32_16x16x32_f16"),
         ("v_mfma_f32_32x32x1_2b_f32 v[0:31], v40, v41, 0 cbsz:2", "cbsz:2"),
         ("v_mfma_f32_32x32x1_2b_f32 a[2:33], v40, v41, 0", "a33"),
     ]

@@ -35,7 +35,7 @@ def test_info_lists_kernels_arguments_and_variables(capsys):
     text = capsys.readouterr().out
     assert "gfx950, 2 kernel(s)" in text
     assert "kernel scale(float*, float, int)" in text
-    assert "args[2]     4-byte value at offset 12" in text
+    assert "args[2]    4-byte value at offset 12" in text
     assert "variable bias: 12 bytes" in text
 
 
@@ -66,6 +66,15 @@ def test_run_reads_prints_and_saves_arrays(capsys):
 def test_generated_buffers(fill, expected):
     assert main(f"{RUN} --seed 5 --args {fill}:f32:2x4 f32:2 i32:8 --save 0=out.npy".split()) == 0
     np.testing.assert_array_equal(np.load("out.npy"), np.float32(2 * expected), strict=True)
+
+
+@pytest.mark.parametrize(
+    ("gpu", "backing"), [("mi300a", "measurements"), ("my.yaml", "no measurements")]
+)
+def test_a_time_says_whether_measurements_back_it(capsys, tmp_path, gpu, backing):
+    (tmp_path / "my.yaml").write_text("base: mi300a\nxcds: 2")
+    assert main(f"run scale.hip --gpu {gpu} --args zeros:f32:64 f32:2 i32:64".split()) == 0
+    assert f"ms ({backing} back this GPU's times)" in capsys.readouterr().out
 
 
 def test_a_timed_run_prints_counters_and_a_profile(capsys):

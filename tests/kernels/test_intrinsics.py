@@ -74,8 +74,32 @@ with np.errstate(over="ignore"):
         ],
         "__any(lane == 63) + 2 * __all(lane < 63)": [1] * 64,
         "lane < 40 ? __popcll(__match_any(lane % 4)) : 0": 10 * (LANE < 40),
-        "__reduce_add_sync(0xff00, a)": [sum(A[8:16])] * 64,
+        "__reduce_add_sync(0xff00ull, a)": [sum(A[8:16])] * 64,
+        "__reduce_add_sync(~0ull, a)": [sum(A)] * 64,
+        "__reduce_max_sync(~0ull, -abs(x) - 1)": [-1] * 64,
+        "__reduce_min_sync(~0ull, 5 + (long(b) << 3)) >> 2": [1] * 64,
+        "lane % 3 ? 0 : __reduce_xor_sync(__activemask(), a)": np.bitwise_xor.reduce(A[::3])
+        * (LANE % 3 == 0),
+        "__ffs(a & 0) - 1 < 0": [1] * 64,
+        "__hne(half(x / 0 * 0), half(1)) + 2 * __hequ(half(x / 0 * 0), half(1))": [3] * 64,
+        "__powf(-2, lane % 8)": (-2) ** (LANE % 8),
+        "__fns32(a, 0, 3)": [[*(n for n in range(32) if a >> n & 1), -1, -1, -1][2] for a in A],
+        "__fns64(a, 20, -1)": [(a % 2**21).bit_length() - 1 for a in A],
+        "__bitinsert_u32(a, b, 4, 8)": A & ~0xFF0 | (B & 0xFF) << 4,
+        "amd_mixed_dot(uchar4(lane, 1, 2, 3), uchar4(2, 9, 9, 9), a, false)": A + 2 * LANE + 54,
+        "(int4(a, b, 1, 2) * 3 + int4(lane)).y + (++int3(1, 2, lane)).z": 3 * B + 2 * LANE + 1,
+        "tiled_partition<16>(this_thread_block()).ballot(lane % 32 == 3)": 8 * (LANE % 32 < 16),
+        "tiled_partition(this_thread_block(), 8).shfl_down(a, 2)": A[LANE + 2 * (LANE % 8 < 6)],
+        "lane % 3 ? 0 : coalesced_threads().shfl(a, 2)": A[6] * (LANE % 3 == 0),
+        "lane % 2 ? tiled_partition(coalesced_threads(), 4).shfl(lane, 0) : 0": (LANE // 8 * 8 + 1)
+        * (LANE % 2),
+        "binary_partition(tiled_partition<8>(thread_block()), lane % 8 < 3).match_any(lane & 1)": [
+            *(5, 2, 5, 21, 10, 21, 10, 21)
+        ]
+        * 8,
+        "after([&](auto* p) { unsafeAtomicAdd((half2*)p, half2(1, 2)); }, 0u)": [0x58005400] * 64,
         "__syncthreads_and(lane < 64) + 2 * __syncthreads_or(lane > 64)": [1] * 64,
+        "reuses_of_the_heap(9)": [9] * 64,
         "after([&](auto* p) { atomicSub(p, a); }, 5u)": [5 - sum(A)] * 64,
         "after([&](auto* p) { atomicMax(p, x); }, -1e9f)": [100_000] * 64,
         "after([&](auto* p) { atomicXor_system(p, a); }, 0ull)": [np.bitwise_xor.reduce(A)] * 64,
@@ -87,7 +111,9 @@ SOURCE = """
 #include <hip/hip_bf16.h>
 #include <hip/hip_bfloat16.h>
 #include <hip/hip_complex.h>
+#include <hip/hip_cooperative_groups.h>
 #include <hip/hip_fp16.h>
+using namespace cooperative_groups;
 template <class Update, class T>
 __device__ T after(Update update, T initial) {
   __shared__ T value;
@@ -96,6 +122,11 @@ __device__ T after(Update update, T initial) {
   update(&value);
   __syncthreads();
   return value;
+}
+__device__ int reuses_of_the_heap(int most) {
+  int count = 0;
+  for (void* block; count < most && (block = malloc(1 << 22)); ++count) free(block);
+  return count;
 }
 __global__ void evaluate(unsigned* out, unsigned* as, unsigned* bs, float* xs) {
   const unsigned lane = threadIdx.x, a = as[lane], b = bs[lane];
@@ -120,3 +151,16 @@ def results():
 @pytest.mark.parametrize("expression", EXPECTED)
 def test_intrinsic(results, expression):
     assert results[expression] == [int(value) % 2**32 for value in EXPECTED[expression]]
+
+
+def test_the_standard_complex_type():
+    gpu = engine.Device("mi300a", "functional")
+    source = """
+    #include <complex>
+    __global__ void mix(std::complex<double>* z) {
+      *z = exp(*z) * *z / sqrt(*z + 1.0) + abs(*z);
+    }"""
+    z = np.complex128(1.25 - 2j)
+    buffer = gpu.to_device([z])
+    gpu.compile(source)["mix"].launch(1, 1, [buffer])
+    assert buffer.numpy()[0] == pytest.approx(np.exp(z) * z / np.sqrt(z + 1) + abs(z), rel=1e-13)

@@ -3,6 +3,7 @@
 import os
 import random
 import signal
+import struct
 import threading
 import time
 from pathlib import Path
@@ -89,6 +90,23 @@ def test_null_freed_and_host_pointers_fault(gpu, module):
     assert not host.any()
 
 
+def test_a_dangling_pointer_faults_and_spares_later_buffers(gpu, module):
+    kernel, address = module["fill"], gpu.zeros(100, np.int32).address
+    later = [gpu.zeros(100, np.int32) for _ in range(20)]
+    with pytest.raises(
+        engine.MemoryFault, match="offset 8 in a buffer of 400 bytes that was freed"
+    ):
+        kernel.launch(1, 64, [address + 8, np.int32(1)])
+    assert not any(buffer.numpy().any() for buffer in later)
+
+
+@pytest.mark.parametrize("padding", [b"", b"\xff" * 300])
+def test_a_raw_argument_block(gpu, module, padding):
+    out = gpu.zeros(128, np.int32)
+    module["fill"].launch(2, 64, struct.pack("<Qi", out.address, -5) + padding)
+    assert out.numpy().tolist() == [-5] * 128
+
+
 def test_endless_recursion_overflows_the_stack(gpu, module):
     with pytest.raises(engine.MemoryFault, match="stack"):
         module["bottomless"].launch(1, 64, [gpu.to_device(np.int32([1]))])
@@ -141,7 +159,7 @@ def test_a_failed_assertion_traps(module, capsys):
     with pytest.raises(engine.Trap, match="s_trap") as caught:
         module["check"].launch(4, 64, [np.int32(3)])
     assert caught.value.workgroup == (3, 0, 0)
-    assert "check: assertion `blockIdx.x < limit' failed" in capsys.readouterr().out
+    assert "check: Device-side assertion `blockIdx.x < limit' failed" in capsys.readouterr().err
 
 
 def test_waiting_for_a_flag_that_nobody_sets(gpu, module):
@@ -170,6 +188,9 @@ def test_waiting_for_a_workgroup_that_cannot_start(gpu):
         ({"args": [None, 1.5]}, r"args\[1\].*numpy scalar"),
         ({"args": [np.zeros(4), np.int32(1)]}, "to_device"),
         ({"args": [np.float32(1), np.int32(1)]}, r"args\[0\].*pointer"),
+        ({"args": bytes(11)}, "takes 12 bytes of arguments, not 11"),
+        ({"args": bytes(5000)}, "arguments pass 4096 bytes"),
+        ({"args": "x"}, "a list or bytes"),
         ({"grid": 0}, "grid"),
         ({"grid": (1, 1, 1, 1)}, "grid"),
         ({"grid": 2**31}, "grid"),

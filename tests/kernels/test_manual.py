@@ -14,5 +14,5 @@ def test_the_examples(pytestconfig, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("scale.hip").write_text(program.split('"""')[1])
     for command in commands.splitlines():
-        assert main(command.removeprefix("python -m engine").split()) == 0
+        assert main(command.removeprefix("wavesweep").split()) == 0
     assert Path("out.npy").exists()

@@ -1,8 +1,13 @@
 """Sources that compile under ROCm compile here."""
 
+import subprocess
+
 import pytest
 
-from engine.loader import compile_hip, load_code_object
+from engine.commands.cli import main
+from engine.errors import CompileError
+from engine.loader import compile_hip, hip_to_assembly, load_code_object
+from engine.loader.toolchain import HEADERS
 from tools import fit_math_polynomials
 
 RUNTIME = "#include <hip/hip_runtime.h>\n"
@@ -58,6 +63,8 @@ EVERY_HIP_HEADER = """
 #include <hip/hip_fp16.h>
 #include <hip/hip_math_constants.h>
 __device__ float4 operator+(float4 a, float4 b) { return make_float4(a.x, b.y, 0, 0); }
+__device__ void __syncwarp() {}
+__device__ __hip_bfloat162 __float2bfloat162_rn(float x) { return {x, x}; }
 __global__ void k(half* h, half2* h2, __hip_bfloat16* b, hip_bfloat16* old, float4* v) {
   __shared__ half tile[64];
   __shared__ float4 vectors[4];
@@ -102,6 +109,14 @@ def test_every_hip_header(arch, options):
     assert len(kernels_of(EVERY_HIP_HEADER, options, arch)) == 1
 
 
+def test_the_headers_serve_old_makefiles_and_other_compilers(tmp_path):
+    (tmp_path / "old.hip").write_text("#include <hip/hip_fp8.h>\n" + EVERY_HIP_HEADER)
+    assert main(["hipcc", "-std=c++11", "-fsyntax-only", str(tmp_path / "old.hip")]) == 0
+    host = RUNTIME + "static_assert(alignof(float4) == 16); int2 v = make_int2(1, 2) * 3;"
+    command = ["g++", f"-I{HEADERS}", "-std=c++17", "-fsyntax-only", "-x", "c++", "-"]
+    assert subprocess.run(command, input=host, text=True).returncode == 0
+
+
 def test_headers_that_rocm_implies_need_no_include():
     source = "__global__ void k(float* x) { x[threadIdx.x] = std::min(FLT_MAX, x[0]) + INFINITY; }"
     assert kernels_of(source) == ["_Z1kPf"]
@@ -113,6 +128,33 @@ def test_a_source_without_includes_may_define_hips_names_itself():
     extern "C" __global__ void k(float4* x) { x[0] = x[1].wzyx; }
     """
     assert kernels_of(source) == ["k"]
+
+
+def test_a_warp_mask_of_32_bits_is_refused_as_under_rocm():
+    with pytest.raises(CompileError, match="mask must have 64 bits"):
+        kernels_of(RUNTIME + "__global__ void k(int* x) { *x = __shfl_sync(0xffffffff, *x, 1); }")
+
+
+@pytest.mark.parametrize(
+    ("statement", "wanted"),
+    [
+        ("unsafeAtomicAdd((__half2*)x, {1, 2})", "atomic_pk_add_f16"),
+        ("unsafeAtomicAdd((__hip_bfloat162*)x, {1, 2})", "atomic_pk_add_bf16"),
+        ("*x = __reduce_add_sync(~0ull, x[threadIdx.x])", "row_bcast:31"),
+    ],
+)
+def test_functions_use_the_instructions_that_rocms_do(statement, wanted):
+    source = f"#include <hip/hip_fp8.h>\n__global__ void k(int* x) {{ {statement}; }}"
+    assembly = hip_to_assembly(source, "gfx942")
+    assert wanted in assembly and "cmpswap" not in assembly
+
+
+def test_opencl_is_refused_by_name(tmp_path):
+    (tmp_path / "k.cl").write_text("__kernel void k() {}")
+    with pytest.raises(CompileError, match="is OpenCL"):
+        load_code_object(tmp_path / "k.cl")
+    with pytest.raises(CompileError, match="is OpenCL"):
+        kernels_of("__kernel void k(__global int* x) { x[get_global_id(0)] = 1; }")
 
 
 def test_the_math_coefficients_are_what_their_script_writes():

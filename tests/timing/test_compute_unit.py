@@ -80,7 +80,7 @@ def test_matrix_cores_run_at_their_published_rate():
 
 
 def test_empty_workgroups_go_at_the_dispatch_rate():
-    bench = Bench(dispatch_workgroup_cycles=20)
+    bench = Bench(dispatch_id_cycles=2.5)
     counters = bench.launch("nothing", 80_000, 64).counters
     assert counters["cycles"] == pytest.approx(80_000 / 8 * 20, rel=0.02)
     assert counters["bottleneck"] == "dispatch"

@@ -5,9 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine.emulator.state import Access
-from engine.native import address_of, aligned_zeros
-from engine.timing.caches import touch
-from engine.timing.lds_banks import CYCLE_BITS, LDS_BANKS, bank_cycles
+from engine.support.host_memory import address_of, aligned_zeros
+from engine.timing.cu.lds_banks import CYCLE_BITS, LDS_BANKS, bank_cycles
+from engine.timing.memory.tags import WAY_BYTES, look_up
+from engine.timing.records import CACHE
 from tests.timing.bench import Bench
 
 KIB, MIB = 2**10, 2**20
@@ -107,16 +108,18 @@ def test_atomics_on_one_word_take_turns():
 
 
 @numba.njit
-def _touch(tags, ways, line):
-    return touch(tags, ways, line, 1)
+def _look_up(shapes, tags, line):
+    return look_up(shapes[0], tags, line, 0)[1]
 
 
 @seeded
-@given(st.sampled_from([16, 32, 64]), st.lists(st.integers(0, 80), min_size=100, max_size=400))
-def test_a_set_evicts_its_least_recently_used_line(ways, lines):
-    tags, recent = aligned_zeros(ways, np.uint32), []
+@given(st.integers(1, 70), st.lists(st.integers(0, 80), min_size=100, max_size=400))
+def test_a_set_of_any_size_evicts_its_least_recently_used_line(ways, lines):
+    shapes = np.array([(1, ways, width := -(-ways // 16) * 16)], CACHE)
+    tags, recent = aligned_zeros(width * WAY_BYTES, np.uint8), []
     for line in lines:
-        assert bool(_touch(address_of(tags), ways, line + 1)) == (line in recent)
+        expected = line if line in recent else recent[-1] if len(recent) == ways else -1
+        assert _look_up(shapes, address_of(tags), line) == expected
         recent = [line, *(other for other in recent if other != line)][:ways]
 
 
@@ -139,15 +142,18 @@ def test_a_dword_read_takes_its_deepest_bank_in_each_half(dwords, lanes):
         assert cycles % (1 << CYCLE_BITS) == expected
 
 
-def test_a_write_must_take_the_data_from_the_dies_that_read_it():
-    def cycles(probe_ns):
-        bench = Bench(probe_ns=probe_ns)
+def test_a_write_back_probes_the_dies_that_read_its_line():
+    def overwrite(readers):
+        bench = Bench(snoop_ns=100)
         source, shared = bench.gpu.zeros(2**15), bench.gpu.zeros(2**15)
-        bench.launch("walk", 8, 64, shared, bench.out, 1024, 1)
-        return bench.cycles("scale", 128, 256, source, shared, 1)
+        bench.launch(
+            "walk", 8, 64, shared if readers else bench.gpu.zeros(2**15), bench.out, 1024, 1
+        )
+        return bench.launch("scale", 128, 256, source, shared, 1).counters
 
-    lines_given_up_by_each_die = 1024 * 7 / 8
-    assert cycles(10) - cycles(5) == pytest.approx(lines_given_up_by_each_die * 5 * 2.1, rel=0.05)
+    unread, read = overwrite(False), overwrite(True)
+    assert (unread["probes"], read["probes"]) == (0, pytest.approx(8 * 1024, rel=0.15))
+    assert read["cycles"] > 2 * unread["cycles"]
 
 
 def test_pages_beyond_the_tlb_cost_a_miss():
@@ -156,4 +162,4 @@ def test_pages_beyond_the_tlb_cost_a_miss():
         launch = ("scale", 1, 48, bench.gpu.zeros(48 * 2**19), bench.out, 2**19)
         return [bench.cycles(*launch) for _ in range(2)][-1]
 
-    assert cycles(32) > cycles(64) + 500 * 2.1
+    assert cycles(32) - cycles(64) == pytest.approx(500 * 2.1, rel=0.05)

@@ -51,7 +51,7 @@ class _Component:
 def decode_elements(
     data_format: Value, number_format: Value, elements: Pointer, components: Pointer
 ) -> None:
-    """Write x, y, z and w. Those that the format lacks are 0, 0, 0 and 1."""
+    """Write x, y, z and w. Those that the format lacks are 0."""
     with repeat(COMPONENTS) as number:
         part = _Component(data_format, number_format, number)
         code = (elements + part.register).load(U32, LANES) >> part.shift & part.mask
@@ -62,12 +62,7 @@ def decode_elements(
         half = (code << part.half_shift).to(U16).view(F16).to(F32)
         real = where(number_format == _FLOAT, where(part.width == 32, code.view(F32), half), real)
         value = where(is_integer(number_format), integer, real.bits)
-        absent = where(number == COMPONENTS - 1, one(number_format), 0)
-        (components + number * VGPR_BYTES).store(where(part.width == 0, absent, value))
-
-
-def one(number_format: Value) -> Value:
-    return where(is_integer(number_format), U32(1), F32(1).bits)
+        (components + number * VGPR_BYTES).store(where(part.width == 0, 0, value))
 
 
 @shared

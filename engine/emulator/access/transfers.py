@@ -35,6 +35,7 @@ from engine.emulator.codegen.maths import (
 )
 from engine.emulator.codegen.pointers import Pointer
 from engine.emulator.codegen.values import BOOL, U16, U32, U64, Type, Value
+from engine.emulator.handlers.mode import Denormals
 from engine.emulator.handlers.wave import Wave
 from engine.emulator.state import VGPR_BYTES, Access
 
@@ -55,6 +56,8 @@ class Transfer(NamedTuple):
     access: Access  # LOAD, STORE or ATOMIC
     size: int  # bytes
     operation: str = ""  # a key of ATOMICS
+    denormals: Denormals = Denormals.KEPT  # for a float atomic
+    is_typed: bool = False  # it moves one element of a buffer's format
 
     @property
     def dwords(self) -> int:
@@ -241,7 +244,7 @@ def _update_at(transfer: Transfer, address: Pointer, registers: Pointer, lanes: 
     if type == U64:
         operands = [join(*operands[n : n + 2]) for n in range(0, count, 2)]
     old = address.load(type, lanes)
-    new = updated(transfer.operation, old, operands)
+    new = updated(transfer.operation, transfer.denormals, old, operands)
     address.store(new)
     for slot, dword in zip(slots, split(old) if type == U64 else [old], strict=False):
         slot.store(dword)

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
-from engine.disk_cache import digest
+from engine.support.disk_cache import digest
 
 
 class Unsupported(Exception):

@@ -4,7 +4,6 @@ On disk, a batch is an object file with the symbols that it defines and needs. A
 each symbol names its batch.
 """
 
-import contextlib
 import functools
 import os
 import threading
@@ -15,10 +14,11 @@ import llvmlite
 import llvmlite.binding as llvm
 import msgpack
 
-from engine.disk_cache import cache_folder, digest, digest_files, write_atomically
 from engine.emulator.codegen.flow import RARELY
 from engine.emulator.codegen.function import Function, Routine, Unsupported, writing
 from engine.emulator.codegen.runtime import RUNTIME
+from engine.support import disk_cache
+from engine.support.disk_cache import digest, digest_files
 
 _ATTRIBUTES = 'nounwind "prefer-vector-width"="512" "min-legal-vector-width"="512"'
 
@@ -45,9 +45,7 @@ class Jit:
         )
         self._linker = llvm.create_lljit_compiler(use_jit_link=True, suppress_errors=True)
         sources = digest_files(Path(__file__).parents[1].rglob("*.py"))
-        self._folder = cache_folder(
-            "handlers", digest(sources, name, features, llvmlite.__version__)
-        )
+        self._folder = ("handlers", digest(sources, name, features, llvmlite.__version__))
         self._addresses: dict[str, int] = {}
         self._libraries: list[object] = []  # code is unloaded when its library is dropped
         self._lock = threading.RLock()
@@ -119,10 +117,9 @@ class Jit:
 
     def _save(self, batch: bytes, defines: list[str]) -> None:
         name = digest(batch)
-        with contextlib.suppress(OSError):  # a full disk only costs the next process time
-            write_atomically(self._folder / name, batch)
-            for symbol in defines:
-                write_atomically(self._folder / symbol, name.encode())
+        disk_cache.write(batch, *self._folder, name)
+        for symbol in defines:
+            disk_cache.write(name.encode(), *self._folder, symbol)
 
     def _load(self, symbol: str, waiting: tuple[str, ...] = ()) -> bool:
         """Make a symbol available without compiling, if that can be done.
@@ -131,12 +128,9 @@ class Jit:
         """
         if symbol in self._addresses:
             return True
-        try:
-            name = (self._folder / symbol).read_text()
-            batch = (self._folder / name).read_bytes()
-        except (OSError, ValueError):
-            return False
-        if digest(batch) != name or name in waiting:
+        name = (disk_cache.read(*self._folder, symbol) or b"").decode()
+        batch = name and disk_cache.read(*self._folder, name)
+        if not batch or name in waiting:
             return False
         code, defines, needs = msgpack.unpackb(batch)
         if not all(self._load(needed, (*waiting, name)) for needed in needs):
@@ -145,6 +139,11 @@ class Jit:
         return symbol in self._addresses
 
 
-@functools.cache
+_first_use = threading.Lock()
+_only_jit = functools.cache(Jit)
+
+
 def jit() -> Jit:
-    return Jit()
+    """There must be one only: a second that is dropped would unload code that is in use."""
+    with _first_use:
+        return _only_jit()

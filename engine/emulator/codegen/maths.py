@@ -1,5 +1,6 @@
 """Functions of typed values."""
 
+import math
 from collections.abc import Sequence
 
 from engine.emulator.codegen.values import (
@@ -44,6 +45,14 @@ def fma(a: Operand, b: Operand, c: Operand) -> Value:
 
 def is_nan(a: Value) -> Value:
     return a != a
+
+
+def is_infinite(a: Value) -> Value:
+    return abs(a) == math.inf
+
+
+def is_finite(a: Value) -> Value:
+    return abs(a) < math.inf
 
 
 def saturate(a: Value, type: Type) -> Value:

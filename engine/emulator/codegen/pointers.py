@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from engine.disk_cache import digest
 from engine.emulator.codegen.function import current
 from engine.emulator.codegen.values import I64, U64, Type, Value, emit
+from engine.support.disk_cache import digest
 
 
 class Pointer:
@@ -48,8 +48,8 @@ class Pointer:
         opcode = "load volatile" if volatile else "load"
         return emit(type, lanes, f"{opcode} {type.llvm(lanes)}, {self}, align 1")
 
-    def store(self, value: Value) -> None:
-        current().add(f"store {value}, {self}, align 1")
+    def store(self, value: Value, *, volatile: bool = False) -> None:
+        current().add(f"{'store volatile' if volatile else 'store'} {value}, {self}, align 1")
 
     def store_where(self, active: Value, value: Value) -> None:
         current().add(f"call void @llvm.masked.store({value}, ptr align 1 {self.name}, {active})")

@@ -2,8 +2,8 @@
 
 from engine.emulator.codegen.flow import leave
 from engine.emulator.codegen.function import Routine
-from engine.emulator.codegen.maths import is_nan, minimum, where
-from engine.emulator.codegen.values import F16, F32, U16, U32, Value
+from engine.emulator.codegen.maths import is_nan, maximum, minimum, where
+from engine.emulator.codegen.values import F16, F32, U16, U32, Value, intrinsic
 
 _REBIAS = 127 - 15 << 23
 _HALF_INFINITY = 0x7C00
@@ -19,12 +19,16 @@ def _extend() -> None:
 
 
 def _truncate() -> None:
+    """Float operations do the rounding, so that it follows the host's mode."""
     value = Value(F32, "%p0")
-    size = abs(value)
-    normal = size.bits - _REBIAS + 0xFFF + size.bits.field(13, 1) >> 13
-    denormal = (size + 0.5).bits - F32(0.5).bits  # the last place of 0.5 is the least half
-    magnitude = where(size < 2.0**-14, denormal, minimum(normal, _HALF_INFINITY))
-    magnitude = where(is_nan(value), size.bits.field(13, 15) | 0x7E00, magnitude)
+    exponent = minimum(maximum(value.bits.field(23, 8), 127 - 14), 127 + 16)
+    # The last place of this number is that of the half.
+    shifter = intrinsic("copysign", (exponent + 13 << 23).view(F32), value)
+    rounded = value + shifter - shifter
+    size, overflowing = abs(rounded), abs(rounded * 2.0**112)  # what is past f16 is now past f32
+    normal = (overflowing.bits >> 13) - (2 * _REBIAS >> 13)
+    magnitude = where(size < 2.0**-14, (size * 2.0**24).to(U32), normal)
+    magnitude = where(is_nan(value), value.bits.field(13, 15) | 0x7E00, magnitude)
     leave((magnitude | value.bits >> 16 & 0x8000).to(U16).view(F16))
 
 

@@ -1,7 +1,6 @@
 """What a handler is written against: operands by role, EXEC, and the ways to leave."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 from engine.emulator.codegen.flow import first_match, leave, when
 from engine.emulator.codegen.function import Unsupported, current
@@ -9,7 +8,7 @@ from engine.emulator.codegen.maths import join, split, to_conditions, where
 from engine.emulator.codegen.pointers import Pointer
 from engine.emulator.codegen.values import I32, I64, U32, U64, Type, Value, emit
 from engine.emulator.handlers.form import RECORD, Form, Shape
-from engine.emulator.handlers.mode import DEFAULT_MODE, GPR_INDEXING_BIT, Mode
+from engine.emulator.handlers.mode import GPR_INDEXING_BIT, Mode
 from engine.emulator.handlers.wave import Wave
 from engine.emulator.state import (
     EXEC,
@@ -46,6 +45,7 @@ class Context:
         self.arch = form.setting.arch
         self.lanes = form.setting.lanes
         self.wave = Wave("%p0")
+        self.mode = Mode(self.wave, form.setting.unusual_mode)
         self.record = Pointer("%p1")
         self._shapes = {shape.role: shape for shape in form.shapes}
         self._slots = [*self._shapes, *form.inputs]
@@ -77,10 +77,6 @@ class Context:
     @property
     def index(self) -> Value:
         return self._record_field("index").load(U32).to(I64)
-
-    @cached_property
-    def mode(self) -> Mode:
-        return Mode(self.wave["mode"] if self.form.setting.reads_mode else U32(DEFAULT_MODE))
 
     @property
     def mask_type(self) -> Type:
@@ -122,7 +118,7 @@ class Context:
             raise Unsupported(f"its {role} operand must be a VGPR")
         size = self.shape(role).dwords * VGPR_BYTES
         moved = self.input(role) + distance.to(U64) * VGPR_BYTES
-        in_range = moved + size <= self._record_field("vgpr_end").load(U32).to(U64)
+        in_range = moved + size <= self.wave["vgpr_end"].to(U64)
         spare = Pointer.on_stack(size) if role == "dst" else self.wave + WAVE.itemsize
         return Pointer.at(where(in_range, (self.wave + moved).address, spare.address))
 

@@ -25,8 +25,8 @@ def _source_lane(control: int, lane: int) -> int | None:
         0x13C: (lane - 1) % 64,
         0x140: lane ^ 15,
         0x141: lane ^ 7,
-        0x142: row - 1 if row else None,
-        0x143: 31 if lane >= 32 else None,
+        0x142: row - 1 if row else lane,
+        0x143: 31 if lane >= 32 else lane,
     }
     if control in fixed:
         return fixed[control]

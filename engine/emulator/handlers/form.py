@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.emulator.state import Use
 from engine.isa.instruction import Encoding, File
 
 SLOTS = 6
@@ -12,7 +13,7 @@ RECORD = np.dtype(
     [
         ("handler", np.int64),
         ("index", np.uint32),
-        ("vgpr_end", np.uint32),  # the offset in the wave at which its vector registers end
+        ("to_conflict", np.uint8, len(Use)),  # see lockstep.py
         # One for each operand (a register's offset in the wave, or a constant), then each input.
         ("slots", np.uint64, SLOTS),
     ]
@@ -33,9 +34,10 @@ class Setting(NamedTuple):
 
     arch: str
     lanes: int
-    reads_mode: bool  # the float mode is not the default, or may change
-    indexes_vgprs: bool  # the program has an s_set_gpr_idx_on
+    unusual_mode: int = 0  # the float controls of MODE that may differ from the default
+    indexes_vgprs: bool = False  # the program has an s_set_gpr_idx_on
     skips_vectors: bool = False  # the program has an s_setvskip
+    exact_mfma: bool = False  # matrix sums are rounded as the MI300X does it
 
 
 class Form(NamedTuple):

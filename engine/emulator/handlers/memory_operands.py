@@ -10,12 +10,11 @@ from engine.emulator.codegen.maths import lane_ids
 from engine.emulator.codegen.pointers import Pointer
 from engine.emulator.codegen.values import U32, Value
 from engine.emulator.handlers.context import Context
+from engine.emulator.handlers.pace import await_turn
 from engine.emulator.state import Access, Stop
 
 # Carries out a transfer between the instruction's addresses and these registers.
 Space = Callable[[Context, Transfer, Pointer], None]
-
-_LDS_ADDRESS_MASK = 0x3FFFF
 
 
 class Data(NamedTuple):
@@ -29,6 +28,7 @@ class Data(NamedTuple):
 def begin_access(context: Context, ordered: bool = False) -> None:
     """Yield if the trace is full, and wait for a turn if other waves can tell the order."""
     context.stop_if(context.wave["trace"] > context.wave["trace_limit"], Stop.YIELD)
+    await_turn(context)
     if ordered:
         context.spend_sync_credit()
 
@@ -59,11 +59,16 @@ def load(space: Space, data: Data, context: Context) -> None:
 
 
 def load_to_lds(space: Space, data: Data, context: Context) -> None:
-    """Lanes write side by side from M0: a dword each, or 16 bytes for the wide forms."""
     begin_access(context, bool(context.field("sc1")))
-    dwords = _loaded(space, data, context)
+    write_to_lds(context, _loaded(space, data, context))
+
+
+def write_to_lds(context: Context, dwords: list[Value]) -> None:
+    """Lanes write side by side from M0: a dword each, or 16 bytes for the wide forms."""
     transfer = Transfer(Access.STORE, 4 * len(dwords))
-    start = (context.m0 & _LDS_ADDRESS_MASK) + context.input("offset", U32)
+    start = context.m0.field(0, 16 if context.arch == "gfx942" else 18) + context.input(
+        "offset", U32
+    )
     offsets = staged(lane_ids(context.lanes) * (4 if len(dwords) == 1 else 16))
     mask = context.exec_mask
     access_lds(transfer, context.wave, context.index, start, offsets, mask, staged(*dwords))
@@ -78,12 +83,11 @@ def store(space: Space, data: Data, context: Context) -> None:
         space(context, transfer, context.registers("data", transfer.dwords))
 
 
-def atomic(space: Space, operation: str, size: int, context: Context) -> None:
+def atomic(space: Space, transfer: Transfer, context: Context) -> None:
     """The caller begins the access."""
-    transfer = Transfer(Access.ATOMIC, size, operation)
     roles = [role for role in ("data", "data1") if context.has(role)]
     operands = [dword for role in roles for dword in context.read_dwords(role)]
-    assert len(operands) == ATOMICS[operation].operands * transfer.dwords
+    assert len(operands) == ATOMICS[transfer.operation].operands * transfer.dwords
     registers = staged(*operands)
     space(context, transfer, registers)
     if context.has("dst"):

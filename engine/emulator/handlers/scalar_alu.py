@@ -23,21 +23,20 @@ def scalar(name: str, types: Types, meaning: Meaning) -> None:
     define(name, partial(_write, types, meaning))
 
 
-def operand_roles(meaning: Meaning, types: Types) -> dict[str, tuple[str, Type]]:
+def operand_roles(meaning: Meaning, types: Types) -> list[tuple[str, Type]]:
     """The role and type that each parameter of a meaning stands for."""
     names = [name for name in inspect.signature(meaning).parameters if name != "context"]
     listed = [types] * len(names) if isinstance(types, Type) else types
     sources = iter(("src0", "src1", "src2"))
     named = {"old": "dst", "simm16": "simm16"}
-    return {
-        name: (named.get(name) or next(sources), type)
-        for name, type in zip(names, listed, strict=True)
-    }
+    return [
+        (named.get(name) or next(sources), type) for name, type in zip(names, listed, strict=True)
+    ]
 
 
-def evaluate(meaning: Meaning, context: Context, operands: dict[str, Value]) -> tuple[Value, ...]:
+def evaluate(meaning: Meaning, context: Context, *operands: Value) -> tuple[Value, ...]:
     wants_context = "context" in inspect.signature(meaning).parameters
-    results = meaning(*operands.values(), context) if wants_context else meaning(*operands.values())
+    results = meaning(*operands, context) if wants_context else meaning(*operands)
     return results if isinstance(results, tuple) else (results,)
 
 
@@ -49,8 +48,8 @@ def _read(context: Context, role: str, type: Type) -> Value:
 
 def _write(types: Types, meaning: Meaning, context: Context) -> None:
     roles = operand_roles(meaning, types)
-    operands = {name: _read(context, role, type) for name, (role, type) in roles.items()}
-    for result in evaluate(meaning, context, operands):
+    operands = [_read(context, role, type) for role, type in roles]
+    for result in evaluate(meaning, context, *operands):
         if result.type == BOOL:
             context.wave["scc"] = result
         else:

@@ -4,7 +4,9 @@ This layer fetches operands and applies DPP, SDWA, op_sel, abs, neg, the denorma
 and EXEC, so that a meaning is only arithmetic.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from engine.emulator.codegen.maths import (
@@ -16,14 +18,13 @@ from engine.emulator.codegen.maths import (
     to_mask,
     where,
 )
-from engine.emulator.codegen.values import BOOL, F16, I64, U16, U32, U64, Type, Value
+from engine.emulator.codegen.values import BOOL, I64, U16, U32, U64, Type, Value
 from engine.emulator.handlers.context import Context
 from engine.emulator.handlers.dpp import Dpp
 from engine.emulator.handlers.mode import flush_denormals
 from engine.emulator.handlers.registry import define
 from engine.emulator.handlers.scalar_alu import Meaning, Types, evaluate, operand_roles
 from engine.emulator.handlers.subwords import place_result, select_source
-from engine.emulator.state import Stop
 from engine.isa.instruction import Encoding
 
 Flush = Literal["by mode", "always", "never"]
@@ -37,9 +38,10 @@ class VectorOperation:
     """`types` and `meaning` are as for `scalar`, over all lanes at once.
 
     A BOOL source is a lane mask. A BOOL result goes to sdst if there is one, else to dst. A 16-bit
-    result zeroes the upper half, unless `keeps_half`. A float result that is always exact, or
-    ignores the rounding mode, has `rounds=False`. Under clamp, an integer meaning that `saturates`
-    gets its sources in 64 bits, and its result is brought back to the type of the last of them.
+    result zeroes the upper half, unless `keeps_half`. A float result that is always exact, or sees
+    to MODE's rounding and FP16_OVFL itself, has `rounds=False`. Under clamp, an integer meaning
+    that `saturates` gets its sources in 64 bits, and its result is brought back to the type of the
+    last of them.
     """
 
     types: Types
@@ -51,10 +53,8 @@ class VectorOperation:
 
     def write(self, context: Context) -> None:
         dpp = Dpp(context) if context.has("dpp_ctrl") else None
-        operands = {
-            name: self._read(context, role, type, dpp)
-            for name, (role, type) in operand_roles(self.meaning, self.types).items()
-        }
+        roles = operand_roles(self.meaning, self.types)
+        operands = [self._read(context, role, type, dpp) for role, type in roles]
         results = self._evaluate(context, operands)
         mask = dpp.write_mask if dpp else context.exec_mask
         for result in results:
@@ -67,23 +67,26 @@ class VectorOperation:
     def write_packed(self, context: Context) -> None:
         """Halves of 16 bits are computed together, as twice the lanes."""
         roles = operand_roles(self.meaning, self.types)
-        is_narrow = all(type.bits == 16 for _, type in roles.values())
+        is_narrow = all(type.bits == 16 for _, type in roles)
         dwords = []
         for halves in [(0, 1)] if is_narrow else [(0,), (1,)]:
-            operands = {
-                name: prepare_source(context, _read_halves(context, role, type, halves), self.flush)
-                for name, (role, type) in roles.items()
-            }
+            operands = [
+                prepare_source(context, _read_halves(context, role, type, halves), self.flush)
+                for role, type in roles
+            ]
             dwords += [result.view(U32) for result in self._evaluate(context, operands)]
         context.write_dwords("dst", dwords)
 
-    def _evaluate(self, context: Context, operands: dict[str, Value]) -> list[Value]:
+    def _evaluate(self, context: Context, operands: list[Value]) -> list[Value]:
         if self.saturates and context.field("clamp"):
-            wide = {name: x.to(I64 if x.type.is_signed else U64) for name, x in operands.items()}
-            (exact,) = evaluate(self.meaning, context, wide)
-            return [saturate(exact.signed, list(operands.values())[-1].type)]
-        results = evaluate(self.meaning, context, operands)
-        return [finish_result(context, result, self.flush, self.rounds) for result in results]
+            wide = [x.to(I64 if x.type.is_signed else U64) for x in operands]
+            (exact,) = evaluate(self.meaning, context, *wide)
+            return [saturate(exact.signed, operands[-1].type)]
+        compute = partial(evaluate, self.meaning, context)
+        result, *flags = compute(*operands)
+        if self.rounds:
+            result = context.mode.rounded(lambda *x: compute(*x)[0], *operands, nearest=result)
+        return [finish_result(context, result, self.flush), *flags]
 
     def _read(self, context: Context, role: str, type: Type, dpp: Dpp | None) -> Value:
         if type == BOOL:
@@ -114,39 +117,29 @@ class VectorOperation:
 
 def prepare_source(context: Context, source: Value, flush: Flush = "by mode") -> Value:
     """Apply the denormal mode to a float source."""
-    if not source.type.is_float:
-        return source
-    return _flush(context, source, flush, context.mode.keeps_denormal_inputs(source.type))
+    return _flush(source, flush, context.mode.flush_input) if source.type.is_float else source
 
 
-def finish_result(
-    context: Context, result: Value, flush: Flush = "by mode", rounds: bool = True
-) -> Value:
-    """Apply the float mode, omod and clamp to a float result."""
-    mode, type = context.mode, result.type
-    if not type.is_float:
+def finish_result(context: Context, result: Value, flush: Flush = "by mode") -> Value:
+    """Apply omod, the denormal mode and clamp to a float result."""
+    mode = context.mode
+    if not result.type.is_float:
         return result
-    if rounds and context.form.setting.reads_mode:
-        unsupported = ~mode.rounds_to_nearest(type)
-        if type == F16:
-            unsupported |= mode.fp16_overflow_clamps
-        context.stop_if(unsupported, Stop.ILLEGAL)
-    keeps_denormals = mode.keeps_denormal_outputs(type)
     if omod := context.field("omod"):
-        result = where(mode.ieee | keeps_denormals, result, result * _OUTPUT_FACTORS[omod])
-    result = _flush(context, result, flush, keeps_denormals)
+        scaled = flush_denormals(mode.rounded(lambda x: x * _OUTPUT_FACTORS[omod], result))
+        is_ignored = mode.ieee | mode.keeps_denormal_outputs(result.type)
+        result = where(is_ignored, result, where(scaled == 0, 0, scaled))  # -0 becomes +0
+    result = _flush(result, flush, mode.flush_output)
     if context.field("clamp"):
         clamped = minimum(maximum(result, 0), 1)
         result = where(is_nan(result) & ~mode.dx10_clamp, result, clamped)
     return result
 
 
-def _flush(context: Context, value: Value, flush: Flush, keeps_denormals: Value) -> Value:
-    if flush == "always":
-        return flush_denormals(value)
-    if flush == "never" or not context.form.setting.reads_mode:
+def _flush(value: Value, flush: Flush, by_mode: Callable[[Value], Value]) -> Value:
+    if flush == "never":
         return value
-    return where(keeps_denormals, value, flush_denormals(value))
+    return flush_denormals(value) if flush == "always" else by_mode(value)
 
 
 def _read_halves(context: Context, role: str, type: Type, halves: tuple[int, ...]) -> Value:

@@ -1,10 +1,10 @@
 """Vector comparisons."""
 
-from engine.emulator.codegen.maths import is_nan, where
+from engine.emulator.codegen.floats import FLOATS, exponent_field, is_signalling
+from engine.emulator.codegen.maths import is_infinite, is_nan, where
 from engine.emulator.codegen.values import BOOL, F16, F32, F64, I16, I32, I64, U16, U32, U64, Value
 from engine.emulator.handlers.scalar_alu import Meaning
 from engine.emulator.handlers.vector_alu import vector
-from engine.emulator.semantics.float_tools import FLOATS, exponent_field, is_infinite, is_signalling
 
 _COMMON: dict[str, Meaning] = {
     "f": lambda a, b: BOOL(0),

@@ -9,10 +9,13 @@ from engine.emulator.codegen.pointers import Pointer
 from engine.emulator.codegen.values import I32, I64, U64, Value
 from engine.emulator.handlers.context import Context
 from engine.emulator.handlers.form import RECORD
+from engine.emulator.handlers.pace import await_loads, delay, restart_time
 from engine.emulator.handlers.registry import REFUSALS, define, handles
 from engine.emulator.state import TRACE_KIND_BITS, TRACE_LANE_BITS, Access, Stop
+from engine.isa.modifier_syntax import WAIT_COUNTERS
 
 _BRANCH_INPUTS = ("target", "simm16")
+_SLEEP_INSTRUCTIONS = 16  # that could issue in one unit of s_sleep
 
 
 def _yield_at(context: Context, index: Value) -> None:
@@ -106,12 +109,26 @@ def _end(context: Context) -> None:
 
 @handles("s_barrier")
 def _barrier(context: Context) -> None:
+    restart_time(context)
     context.stop(Stop.BARRIER, after=True)
 
 
 @handles("s_sleep")
 def _sleep(context: Context) -> None:
+    delay(context, (context.input("simm16", I64) & 0x7F) * _SLEEP_INSTRUCTIONS)
     context.stop(Stop.YIELD, after=True)
+
+
+@handles("s_nop")
+def _idle(context: Context) -> None:
+    delay(context, context.input("simm16", I64) & 15)
+
+
+@handles("s_waitcnt")
+def _wait(context: Context) -> None:
+    """Results are ready at once, so this only lets time pass."""
+    with when(context.input("simm16") & WAIT_COUNTERS["vmcnt"].mask == 0):
+        await_loads(context)
 
 
 @handles("s_trap")
@@ -121,13 +138,13 @@ def _trap(context: Context) -> None:
 
 
 @handles(
-    *("s_nop", "s_waitcnt", "s_setprio", "s_wakeup", "s_icache_inv", "v_nop", "v_clrexcp"),
+    *("s_setprio", "s_wakeup", "s_icache_inv", "v_nop", "v_clrexcp"),
     *("s_incperflevel", "s_decperflevel", "s_ttracedata", "s_sendmsg"),
     *("s_cbranch_cdbgsys", "s_cbranch_cdbguser"),
     *("s_cbranch_cdbgsys_or_user", "s_cbranch_cdbgsys_and_user"),
 )
 def do_nothing(context: Context) -> None:
-    """Results are ready at once, and no debugger, profiler or host listens."""
+    """Caches and priorities do not show in results, and no debugger, profiler or host listens."""
 
 
 for _prefix in ("s_sethalt", "s_setkill", "s_sendmsghalt", "s_rfe_"):

@@ -1,27 +1,37 @@
 """Conversions between integers and floats of 16 bits or more, and packing."""
 
-from engine.emulator.codegen.maths import is_nan, join, saturate, saturate_to, split, where
-from engine.emulator.codegen.values import F16, F32, F64, I8, I16, I32, U8, U16, U32, Type, Value
-from engine.emulator.handlers.context import Context
-from engine.emulator.handlers.vector_alu import finish_result, vector
-from engine.emulator.semantics.float_tools import (
+from engine.emulator.codegen.floats import (
     exponent_field,
     floor,
     from_bfloat,
-    is_finite,
     nearest_integer,
     power_of_two,
     to_bfloat,
     to_half_toward_zero,
     within,
 )
+from engine.emulator.codegen.maths import (
+    is_finite,
+    is_nan,
+    join,
+    saturate,
+    saturate_to,
+    split,
+    where,
+)
+from engine.emulator.codegen.values import F16, F32, F64, I8, I16, I32, U8, U16, U32, Type, Value
+from engine.emulator.handlers.context import Context
+from engine.emulator.handlers.vector_alu import finish_result, vector
 from engine.emulator.semantics.integer_tools import insert, pack
 
 
 def _define_conversion(target: Type, source: Type) -> None:
     name = f"v_cvt_{target}_{source}"
-    if target.is_float:
-        vector(name, source, lambda a: a.to(target), rounds=target.bits <= source.bits)
+    rounds = target.bits <= source.bits
+    if source.kind == "u" and rounds:  # some hosts make -0 of 0 when they round down
+        vector(name, source, lambda a: where(a == 0, 0, a.to(target)))
+    elif target.is_float:
+        vector(name, source, lambda a: a.to(target), rounds=rounds)
     else:
         vector(name, source, lambda a: saturate_to(a, target))
 
@@ -81,14 +91,19 @@ def _insert_byte(a: Value, position: Value, others: Value) -> Value:
 
 
 def _pack_halves(a: Value, b: Value, context: Context) -> Value:
-    return join(*(finish_result(context, half, rounds=False) for half in (a, b)))
+    return join(*(finish_result(context, half) for half in (a, b)))
+
+
+def _pack_nearest_halves(a: Value, b: Value, context: Context) -> Value:
+    low, high = (context.mode.limit_half(x.to(F16), x) for x in (a, b))
+    return _pack_halves(low, high, context)
 
 
 vector("v_sat_pk_u8_i16", U32, lambda a: pack((saturate(x.signed, U8) for x in split(a)), 8))
 vector("v_cvt_pk_u8_f32", (F32, U32, U32), _insert_byte)
 vector("v_cvt_pkaccum_u8_f32", (F32, U32, U32), lambda a, b, old: _insert_byte(a, b, old))
 vector("v_pack_b32_f16", F16, _pack_halves)
-vector("v_cvt_pk_f16_f32", F32, lambda a, b, context: _pack_halves(a.to(F16), b.to(F16), context))
+vector("v_cvt_pk_f16_f32", F32, _pack_nearest_halves)
 vector(
     "v_cvt_pkrtz_f16_f32",
     F32,
@@ -97,12 +112,13 @@ vector(
 vector("v_cvt_pk_bf16_f32", F32, lambda a, b: join(to_bfloat(a), to_bfloat(b)))
 
 
-def _to_half_stochastically(a: Value, random: Value) -> Value:
+def _to_half_stochastically(a: Value, random: Value, context: Context) -> Value:
     """The top 13 random bits are a fraction of the last place, added before truncating."""
     place = within(exponent_field(a) - 127, -14, 15) - F16.mantissa_bits
     steps = floor((abs(a) * power_of_two(-place, F32)).to(F64) + (random >> 19).to(F64) / 2**13)
     magnitude = steps.to(F32) * power_of_two(place, F32)
-    return where(is_finite(a), where(a.signed < 0, -magnitude, magnitude), a).to(F16)
+    rounded = where(is_finite(a), where(a.signed < 0, -magnitude, magnitude), a)
+    return context.mode.limit_half(rounded.to(F16), a)
 
 
 vector("v_cvt_sr_f16_f32", (F32, U32), _to_half_stochastically, rounds=False, keeps_half=True)

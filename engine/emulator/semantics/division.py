@@ -7,19 +7,26 @@ last step and undoes that scaling, and v_div_fixup settles the special cases.
 import math
 from typing import NamedTuple
 
-from engine.emulator.codegen.flow import Variable, when
-from engine.emulator.codegen.maths import fma, is_nan, to_conditions, to_mask, where
-from engine.emulator.codegen.values import F16, F32, F64, U64, Value, intrinsic
-from engine.emulator.handlers.context import Context
-from engine.emulator.handlers.vector_alu import vector
-from engine.emulator.semantics.float_tools import (
+from engine.emulator.codegen.floats import (
     bias,
     exponent_field,
-    is_finite,
-    is_infinite,
     quieted,
     sign_bit,
 )
+from engine.emulator.codegen.flow import Variable, when
+from engine.emulator.codegen.maths import (
+    fma,
+    is_finite,
+    is_infinite,
+    is_nan,
+    to_conditions,
+    to_mask,
+    where,
+)
+from engine.emulator.codegen.values import F16, F32, F64, U64, Value, intrinsic
+from engine.emulator.handlers.context import Context
+from engine.emulator.handlers.mode import Rounding
+from engine.emulator.handlers.vector_alu import vector
 
 
 class Limits(NamedTuple):
@@ -76,7 +83,7 @@ def _scale_extremes(value: Value, denominator: Value, numerator: Value) -> tuple
     return where(has_zero, math.nan, value * factor), overflows | underflows
 
 
-def _scale_down(total: Value, error: Value) -> Value:
+def _scale_down(total: Value, error: Value, context: Context) -> Value:
     """(total + error) / scale, rounded once, where `error` is what rounding `total` lost."""
     type, scale = total.type, _LIMITS[total.type].scale
     least_denormal = 2.0 ** (1 - bias(type) - type.mantissa_bits)
@@ -84,6 +91,7 @@ def _scale_down(total: Value, error: Value) -> Value:
     dropped = total - rounded * scale
     was_tie = abs(dropped) == least_denormal * scale / 2
     lies_beyond = where(dropped > 0, error > 0, error < 0)
+    lies_beyond &= context.mode.rounding(type) == Rounding.NEAREST
     step = intrinsic("copysign", least_denormal, dropped)
     return where(was_tie & lies_beyond, rounded + step, rounded)
 
@@ -93,7 +101,7 @@ def _final_step(a: Value, b: Value, c: Value, context: Context) -> Value:
     result = Variable(total)
     with when(context.vcc_mask != 0, rarely=True):
         scaled_up = total * _LIMITS[a.type].scale
-        scaled_down = _scale_down(total, fma(a, b, c - total))
+        scaled_down = _scale_down(total, fma(a, b, c - total), context)
         scaled = where(exponent_field(c) > bias(a.type), scaled_up, scaled_down)
         result.set(where(to_conditions(context.vcc_mask, context.lanes), scaled, total))
     return result.get()
@@ -103,21 +111,28 @@ def _fix_up(quotient: Value, denominator: Value, numerator: Value, context: Cont
     sign = (numerator.bits ^ denominator.bits).view(quotient.type)
     result = Variable(intrinsic("copysign", where(is_nan(quotient), math.inf, quotient), sign))
     with when(_any_is_extreme(denominator, numerator, context)):
-        result.set(_fix_up_extremes(quotient, denominator, numerator))
+        result.set(_fix_up_extremes(quotient, denominator, numerator, context))
     return result.get()
 
 
-def _fix_up_extremes(quotient: Value, denominator: Value, numerator: Value) -> Value:
+def _fix_up_extremes(
+    quotient: Value, denominator: Value, numerator: Value, context: Context
+) -> Value:
     type = quotient.type
     magnitude = abs(quotient)
+    sign = (numerator.bits ^ denominator.bits) & sign_bit(type)
     if type != F16:
+        rounding = context.mode.rounding(type)
+        rounds_outward = where(sign == 0, rounding == Rounding.UP, rounding == Rounding.DOWN)
+        stays_finite = ~rounds_outward & (rounding != Rounding.NEAREST)
+        overflow = (type(math.inf).bits - stays_finite.to(type.unsigned)).view(type)
+        underflow = rounds_outward.to(type.unsigned).view(type)
         gap = exponent_field(numerator) - exponent_field(denominator)
-        magnitude = where(is_finite(quotient), magnitude, math.inf)
-        magnitude = where(gap < -bias(type) - type.mantissa_bits, 0, magnitude)
+        magnitude = where(is_finite(quotient), magnitude, overflow)
+        magnitude = where(gap < -bias(type) - type.mantissa_bits, underflow, magnitude)
     vanishes = is_infinite(denominator) | (numerator == 0)
     explodes = (denominator == 0) | is_infinite(numerator)
     magnitude = where(explodes, math.inf, where(vanishes, 0, magnitude))
-    sign = (numerator.bits ^ denominator.bits) & sign_bit(type)
     result = where(
         vanishes & explodes, quieted(type(-math.inf)), (magnitude.bits | sign).view(type)
     )
@@ -127,8 +142,8 @@ def _fix_up_extremes(quotient: Value, denominator: Value, numerator: Value) -> V
 
 
 for _type in _LIMITS:
-    vector(f"v_div_scale_{_type}", _type, _scale)
+    vector(f"v_div_scale_{_type}", _type, _scale, rounds=False)
     vector(f"v_div_fmas_{_type}", _type, _final_step, flush="never")
-    vector(f"v_div_fixup_{_type}", _type, _fix_up)
-vector("v_div_fixup_f16", F16, _fix_up_extremes, keeps_half=True)
-vector("v_div_fixup_legacy_f16", F16, _fix_up_extremes)
+    vector(f"v_div_fixup_{_type}", _type, _fix_up, rounds=False)
+vector("v_div_fixup_f16", F16, _fix_up_extremes, rounds=False, keeps_half=True)
+vector("v_div_fixup_legacy_f16", F16, _fix_up_extremes, rounds=False)

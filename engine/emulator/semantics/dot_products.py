@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 
+from engine.emulator.codegen.floats import from_bfloat
 from engine.emulator.codegen.maths import fma, maximum, minimum, split, where
 from engine.emulator.codegen.values import F16, F32, I32, U16, U32, Value, intrinsic
 from engine.emulator.handlers.context import Context
+from engine.emulator.handlers.mode import flush_denormals
 from engine.emulator.handlers.registry import define, handles
 from engine.emulator.handlers.vector_alu import apply_signs, finish_result, prepare_source, vector
-from engine.emulator.semantics.float_tools import from_bfloat
 from engine.emulator.semantics.integer_tools import insert, pack, unpack
 
 
@@ -26,6 +27,8 @@ for _width in (4, 8, 16):
 
 
 def _define_float_dot(element: str, widen: Callable[[Value], Value]) -> None:
+    """Whatever MODE says, these round to nearest even and flush f32 denormals."""
+
     def dot(a: Value, b: Value, total: Value) -> Value:
         for x, y in zip(split(a), split(b), strict=True):
             total = fma(widen(x), widen(y), total)
@@ -34,14 +37,15 @@ def _define_float_dot(element: str, widen: Callable[[Value], Value]) -> None:
     def dot_with_signs(a: Value, b: Value, c: Value, context: Context) -> Value:
         low, high = context.field("neg"), context.field("neg_hi")
         a, b = (x ^ (low >> n & 1) << 15 ^ (high >> n & 1) << 31 for n, x in enumerate((a, b)))
-        return dot(a, b, -c if low & 4 else c)
+        c = -c if low & 4 else c
+        return dot(a, b, F32(-0.0)) + c if element == "bf16" else dot(a, b, c)
 
-    vector(f"v_dot2_f32_{element}", (U32, U32, F32), dot_with_signs)
-    vector(f"v_dot2c_f32_{element}", (U32, U32, F32), lambda a, b, old: dot(a, b, old))
+    for stem, meaning in (("dot2", dot_with_signs), ("dot2c", lambda a, b, old: dot(a, b, old))):
+        vector(f"v_{stem}_f32_{element}", (U32, U32, F32), meaning, "always", rounds=False)
 
 
 _define_float_dot("f16", lambda bits: bits.view(F16).to(F32))
-_define_float_dot("bf16", from_bfloat)
+_define_float_dot("bf16", lambda bits: flush_denormals(from_bfloat(bits)))
 
 
 def _mixed_source(context: Context, n: int) -> Value:
@@ -55,11 +59,13 @@ def _mixed_source(context: Context, n: int) -> Value:
 
 @handles("v_fma_mix_f32", "v_fma_mixlo_f16", "v_fma_mixhi_f16")
 def _mixed_fma(context: Context) -> None:
-    result = fma(*(_mixed_source(context, n) for n in range(3)))
+    sources = [_mixed_source(context, n) for n in range(3)]
+    result = context.mode.rounded(fma, *sources)
     if context.form.name == "v_fma_mix_f32":
         context.write("dst", finish_result(context, result))
     else:
-        half = finish_result(context, result.to(F16))
+        half = context.mode.rounded(lambda single: single.to(F16), result)
+        half = finish_result(context, context.mode.limit_half(half, *sources))
         context.write("dst", insert(context.read("dst"), half, 16, "mixhi" in context.form.name))
 
 

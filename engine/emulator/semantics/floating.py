@@ -2,12 +2,7 @@
 
 from collections.abc import Callable
 
-from engine.emulator.codegen.maths import is_nan, join, split, where
-from engine.emulator.codegen.values import F16, F32, F64, I16, I32, U32, Value, intrinsic
-from engine.emulator.handlers.context import Context
-from engine.emulator.handlers.mode import flush_denormals
-from engine.emulator.handlers.vector_alu import finish_result, packed, prepare_source, vector
-from engine.emulator.semantics.float_tools import (
+from engine.emulator.codegen.floats import (
     FLOATS,
     floor,
     frexp,
@@ -17,6 +12,11 @@ from engine.emulator.semantics.float_tools import (
     nearest_integer,
     quieted,
 )
+from engine.emulator.codegen.maths import is_nan, join, split, where
+from engine.emulator.codegen.values import F16, F32, F64, I16, I32, U32, Value, intrinsic
+from engine.emulator.handlers.context import Context
+from engine.emulator.handlers.mode import flush_denormals
+from engine.emulator.handlers.vector_alu import finish_result, packed, prepare_source, vector
 
 
 def _unfused(a: Value, b: Value, c: Value) -> Value:
@@ -25,7 +25,7 @@ def _unfused(a: Value, b: Value, c: Value) -> Value:
 
 def _packed_accumulate(a: Value, b: Value, old: Value, context: Context) -> Value:
     halves = (
-        fused(*(prepare_source(context, half.view(F16)) for half in sources))
+        context.mode.rounded(fused, *(prepare_source(context, half.view(F16)) for half in sources))
         for sources in zip(split(a), split(b), split(old), strict=True)
     )
     return join(*(finish_result(context, half) for half in halves))

@@ -1,11 +1,14 @@
 """Arithmetic that gfx1251 has and gfx9 lacks."""
 
+from collections.abc import Callable
+from typing import Any
+
 from engine.emulator.codegen.function import Unsupported
 from engine.emulator.codegen.maths import fma, maximum, minimum, saturate_to, to_conditions
 from engine.emulator.codegen.values import F32, I32, I64, U32, U64, Value, intrinsic
 from engine.emulator.handlers.context import Context
 from engine.emulator.handlers.registry import define, handles
-from engine.emulator.handlers.scalar_alu import Meaning, scalar
+from engine.emulator.handlers.scalar_alu import scalar
 from engine.emulator.handlers.vector_alu import apply_signs, finish_result, prepare_source, vector
 from engine.emulator.semantics.comparisons import FLOAT_RELATIONS
 from engine.emulator.semantics.transcendental import FUNCTIONS
@@ -36,13 +39,16 @@ for _type in (U32, I32):
     vector(f"v_maxmin_{_type}", _type, lambda a, b, c: minimum(maximum(a, b), c))
 
 
-def _scalar_float(name: str, meaning: Meaning, roles: str = "src0 src1") -> None:
+def _to_f32(a: Value) -> Value:
+    return a.to(F32)
+
+
+def _scalar_float(name: str, meaning: Callable[..., Any], roles: str = "src0 src1") -> None:
     """An f32 operation on the scalar unit, which follows MODE as the vector unit does."""
 
     def write(context: Context) -> None:
         sources = (context.read_scalar(role).view(F32) for role in roles.split())
-        result = meaning(*(prepare_source(context, source) for source in sources))
-        assert isinstance(result, Value)
+        result = context.mode.rounded(meaning, *(prepare_source(context, x) for x in sources))
         if context.has("dst"):
             context.write_scalar("dst", finish_result(context, result))
         else:
@@ -66,7 +72,7 @@ _scalar_float("s_cvt_u32_f32", lambda a: saturate_to(a, U32), "src0")
 for _name, _relation in FLOAT_RELATIONS.items():
     _scalar_float(f"s_cmp_{_name}_f32", _relation)
 for _type in (U32, I32):
-    scalar(f"s_cvt_f32_{_type}", _type, lambda a, context: finish_result(context, a.to(F32)))
+    scalar(f"s_cvt_f32_{_type}", _type, lambda a, context: context.mode.rounded(_to_f32, a))
 
 
 @handles(*(f"v_s_{name}_f32" for name in ("rcp", "sqrt", "rsq", "exp", "log")))
@@ -74,7 +80,7 @@ def _scalar_transcendental(context: Context) -> None:
     function = FUNCTIONS[context.form.name.split("_")[2]]
     bits = apply_signs(context.read_scalar("src0"), context.field("abs"), context.field("neg"))
     result = function(prepare_source(context, bits.view(F32), "always"))
-    context.write_scalar("dst", finish_result(context, result, "always", rounds=False))
+    context.write_scalar("dst", finish_result(context, result, "always"))
 
 
 @handles("v_movrels_b32")

@@ -20,7 +20,7 @@ from engine.emulator.handlers.memory_operands import (
 from engine.emulator.handlers.registry import define
 from engine.emulator.semantics.scalar_memory import load_sgprs
 from engine.emulator.semantics.vector_memory import ordered_atomic
-from engine.emulator.state import FLAT_SCRATCH_BASE, PRIVATE_APERTURE
+from engine.emulator.state import FLAT_SCRATCH_BASE, PRIVATE_APERTURE, Access
 
 _WHOLE = {f"b{8 * size}": Data(size) for size in (4, 8, 12, 16)}
 _PARTS = {f"{kind}{8 * size}": Data(size, kind == "i") for kind in "ui" for size in (1, 2)}
@@ -82,7 +82,7 @@ for _prefix, _space in {"global": _global, "flat": _flat}.items():
         for _size in (4, 8):
             define(
                 f"{_prefix}_gfx12_atomic_{_name}{8 * _size}",
-                partial(ordered_atomic, _space, _operation, _size),
+                partial(ordered_atomic, _space, Transfer(Access.ATOMIC, _size, _operation)),
             )
 
 

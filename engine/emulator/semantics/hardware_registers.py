@@ -4,13 +4,19 @@ from engine.emulator.codegen.function import Unsupported
 from engine.emulator.codegen.maths import where
 from engine.emulator.codegen.values import U32, Value
 from engine.emulator.handlers.context import Context
-from engine.emulator.handlers.mode import GPR_INDEXING_BIT, VECTOR_SKIP_BIT
+from engine.emulator.handlers.mode import (
+    DEFAULT_MODE,
+    FLOAT_MODE_BITS,
+    GPR_INDEXING_BIT,
+    VECTOR_SKIP_BIT,
+)
 from engine.emulator.handlers.registry import handles
 from engine.emulator.state import M0, PRIVATE_APERTURE, SHARED_APERTURE
-from engine.isa.instruction import Instruction
+from engine.isa.instruction import File, Instruction
 
-_MODE, _STATUS, _TRAP_STATUS, _HARDWARE_ID, _MEMORY_BASES, _XCC_ID = 1, 2, 3, 4, 15, 20
-_FLOAT_MODE_BITS = 0x3FF | 1 << 23
+_MODE, _STATUS, _TRAP_STATUS, _HARDWARE_ID, _GPR_ALLOC, _LDS_ALLOC, _WAIT_COUNTS = range(1, 8)
+_MEMORY_BASES, _XCC_ID = 15, 20
+_LDS_UNIT_BYTES = 256
 _WRITERS = ("s_setreg_b32", "s_setreg_imm32_b32")
 # An untimed wave has no clock, so time passes as it executes.
 _CYCLES_PER_INSTRUCTION = 4
@@ -23,11 +29,14 @@ def _selection(simm16: int) -> tuple[int, int, int]:
     return simm16 & 63, start, (1 << width) - 1 << start & 0xFFFF_FFFF
 
 
-def writes_float_mode(instruction: Instruction) -> bool:
+def unusual_mode_after(instruction: Instruction) -> int:
+    """The float controls of MODE that an instruction may set to other than their default."""
     if instruction.name not in _WRITERS:
-        return False
-    register, _, mask = _selection(instruction.fields["simm16"])
-    return register == _MODE and bool(mask & _FLOAT_MODE_BITS)
+        return 0
+    register, start, mask = _selection(instruction.fields["simm16"])
+    if (source := instruction.operands["src0"]).file == File.CONSTANT:
+        mask &= source.bits << start ^ DEFAULT_MODE
+    return mask & FLOAT_MODE_BITS if register == _MODE else 0
 
 
 def _read_register(context: Context, register: int) -> Value:
@@ -38,14 +47,18 @@ def _read_register(context: Context, register: int) -> Value:
         exec_zero, vcc_zero = context.exec_mask == 0, context.vcc_mask == 0
         valid = 1 << 16
         return context.scc.to(U32) | exec_zero.to(U32) << 9 | vcc_zero.to(U32) << 10 | valid
-    if register == _TRAP_STATUS:
+    if register in (_TRAP_STATUS, _WAIT_COUNTS):  # no exception is recorded, and no access pending
         return U32(0)
+    if register == _GPR_ALLOC:
+        return context.input("register_allocation", U32)
+    if register == _LDS_ALLOC:
+        return (context.wave["lds_bytes"].to(U32) + (_LDS_UNIT_BYTES - 1)) // _LDS_UNIT_BYTES << 12
     if register == _MEMORY_BASES:
         return U32(SHARED_APERTURE >> 48 << 16 | PRIVATE_APERTURE >> 48)
     raise Unsupported(f"reading hardware register {register} is not supported")
 
 
-@handles("s_getreg_b32", inputs=())
+@handles("s_getreg_b32", inputs=("register_allocation",))
 def _get_register(context: Context) -> None:
     register, start, mask = _selection(context.field("simm16"))
     context.write_scalar("dst", (_read_register(context, register) & mask) >> start)

@@ -45,7 +45,7 @@ vector("v_add3_u32", U32, lambda a, b, c: a + b + c)
 vector("v_xad_u32", U32, lambda a, b, c: (a ^ b) + c)
 vector("v_lshl_add_u32", U32, lambda a, b, c: (a << b) + c)
 vector("v_add_lshl_u32", U32, lambda a, b, c: a + b << c)
-vector("v_lshl_add_u64", (U64, U32, U64), lambda a, b, c: (a << (b & 7)) + c)
+vector("v_lshl_add_u64", (U64, U32, U64), lambda a, b, c: (a << where(b & 7 > 4, 0, b & 7)) + c)
 
 
 def _wide_product(a: Value, b: Value) -> Value:

@@ -2,16 +2,18 @@
 
 from functools import partial
 
+from engine.emulator.access.atomics import ATOMICS
 from engine.emulator.access.regular import may_be_regular, try_lds
 from engine.emulator.access.spaces import access_lds
 from engine.emulator.access.transfers import Transfer, staged
 from engine.emulator.codegen.flow import first_match, when
 from engine.emulator.codegen.function import Unsupported
-from engine.emulator.codegen.maths import count_ones, lane_ids
+from engine.emulator.codegen.maths import count_ones, lane_ids, where
 from engine.emulator.codegen.pointers import Pointer
-from engine.emulator.codegen.values import U32, U64, Value
+from engine.emulator.codegen.values import F32, F64, U32, U64, Value
 from engine.emulator.handlers.context import Context
 from engine.emulator.handlers.memory_operands import Data, atomic, begin_access, load, store
+from engine.emulator.handlers.mode import Denormals
 from engine.emulator.handlers.registry import REFUSALS, define, handles
 from engine.emulator.semantics.control import do_nothing
 from engine.emulator.state import VGPR_BYTES, Access
@@ -92,8 +94,10 @@ def _read_two(size: int, unit: int, context: Context) -> None:
 
 
 def _write_two(size: int, unit: int, context: Context) -> None:
-    places = [context.registers(role, size // 4) for role in ("data", "data1")]
-    _access_twice(context, Transfer(Access.STORE, size), unit, places)
+    first, second = (context.registers(role, size // 4) for role in ("data", "data1"))
+    is_one_write = context.input("offset0") == context.input("offset1")
+    second = Pointer.at(where(is_one_write, first.address, second.address))
+    _access_twice(context, Transfer(Access.STORE, size), unit, [first, second])
 
 
 def _exchange_two(size: int, unit: int, context: Context) -> None:
@@ -105,7 +109,15 @@ def _exchange_two(size: int, unit: int, context: Context) -> None:
 
 def _atomic(operation: str, size: int, context: Context) -> None:
     begin_access(context)
-    atomic(at_address, operation, size, context)
+    transfer = Transfer(Access.ATOMIC, size, operation)
+    type = F32 if context.form.name.endswith("f32") else F64  # halves share the mode of f64
+    heeds_mode = ATOMICS[operation].is_float and (operation, size) != ("fadd", 8)
+    with first_match() as case:
+        if heeds_mode and context.mode.may_flush(type):
+            for kept in (Denormals.NONE, Denormals.INPUTS, Denormals.OUTPUTS):
+                with case(context.mode.denormals(type) == kept):
+                    atomic(at_address, transfer._replace(denormals=kept), context)
+        atomic(at_address, transfer, context)
 
 
 @handles("ds_condxchg32_rtn_b64")

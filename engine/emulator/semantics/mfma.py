@@ -1,4 +1,4 @@
-"""The dense matrix instructions of gfx942 and gfx950. They ignore EXEC and MODE."""
+"""The matrix instructions of gfx942 and gfx950, dense and sparse. They ignore EXEC."""
 
 from functools import partial
 from itertools import product
@@ -13,15 +13,18 @@ from engine.emulator.codegen.small_floats import (
     FP4,
     FP6,
     FP8_OCP,
+    Format,
     eight_bit_format,
 )
-from engine.emulator.codegen.values import F32, F64, I32, Value
+from engine.emulator.codegen.values import F32, F64, I32, U32, Value
+from engine.emulator.handlers.aligned_sums import LEAST_F32_EXPONENT, AlignedSums
 from engine.emulator.handlers.context import Context
-from engine.emulator.handlers.registry import REFUSALS, define
+from engine.emulator.handlers.registry import define
 from engine.emulator.handlers.tile_product import (
     LANES,
     Broadcast,
     Element,
+    Order,
     Tile,
     element_bits,
     multiply,
@@ -44,6 +47,8 @@ _SHAPES = {
     "f8f6f4": [(32, 64, 1), (16, 128, 1)],
     **{pair: [(32, 16, 1), (16, 32, 1)] for pair in _EIGHT_BIT_PAIRS},
 }
+_SPARSE_INPUTS = ("f16", "bf16", "i8", *_EIGHT_BIT_PAIRS)
+_LEAST_EXPONENTS = {"xf32": LEAST_F32_EXPONENT, "bf16": LEAST_F32_EXPONENT, "f16": -14}
 
 
 def _elements(inputs: str, context: Context) -> list[Element]:
@@ -91,6 +96,8 @@ def _factor(tile: Tile, inputs: str, source: int, context: Context) -> Pointer:
         lanes = [_b_source_lane(blgp, lane) for lane in range(LANES)]
         dwords = context.load_registers(registers, count)
         registers = staged(*(dword.shuffle(lanes) for dword in dwords))
+    if inputs == "f32" and context.mode.may_flush(F32):
+        registers = staged(context.mode.flush_input(registers.load(F32, LANES)))
     return unpack(tile, element, registers)
 
 
@@ -112,9 +119,29 @@ def _scales(source: int, context: Context) -> Pointer | None:
     role = f"scale{source}"
     if not context.has(role):
         return None
+    if not context.is_vector(role):  # an f32 constant, whose exponent is the scale
+        return unpack_scales(context.input(role, U32).field(23, 8).splat(LANES))
     low, high = (context.field(name) >> source & 1 for name in ("op_sel", "op_sel_hi"))
     (dword,) = context.load_registers(context.registers(role, 1), 1)
     return unpack_scales(dword.field(8 * (low + 2 * high), 8))
+
+
+def _order(tile: Tile, inputs: str, context: Context) -> Order:
+    if inputs in ("f32", "f64"):
+        return "from c"
+    if inputs == "i8" or not context.form.setting.exact_mfma:
+        return "c last"
+    a, b = _elements(inputs, context)
+    a_least, b_least = (
+        1 - x.bias if isinstance(x, Format) else _LEAST_EXPONENTS[x] for x in (a, b)
+    )
+    step = min(128 // element_bits(a), tile.depth)
+    return AlignedSums(step, (a_least, b_least), splits=inputs in _EIGHT_BIT_PAIRS)
+
+
+def _clamps(tile: Tile, context: Context) -> Value | None:
+    mode = context.mode
+    return mode.clamps_overflow if mode.may_clamp_overflow and tile.result != F64 else None
 
 
 def _write(tile: Tile, inputs: str, context: Context) -> None:
@@ -126,20 +153,41 @@ def _write(tile: Tile, inputs: str, context: Context) -> None:
         _factor(tile, inputs, 1, context),
         _addend(tile, context),
         context.registers("dst", tile.result_dwords),
+        _order(tile, inputs, context),
+        _clamps(tile, context),
         _broadcast(tile, inputs, context),
-        inputs in ("f32", "f64"),
-        _scales(0, context),
-        _scales(1, context),
+        a_scales=_scales(0, context),
+        b_scales=_scales(1, context),
     )
 
 
-for _inputs, _shapes in _SHAPES.items():
-    for _size, _depth, _blocks in _shapes:
-        _tile = Tile(_size, _depth, _blocks, {"f64": F64, "i8": I32}.get(_inputs, F32))
-        _count = f"_{_blocks}b" if _blocks > 1 else ""
-        _name = f"{_tile.result}_{_size}x{_size}x{_depth}{_count}_{_inputs}"
-        define(f"v_mfma_{_name}", partial(_write, _tile, _inputs))
-        if _inputs == "f8f6f4":
-            define(f"v_mfma_scale_{_name}", partial(_write, _tile, _inputs))
+def _write_sparse(tile: Tile, inputs: str, context: Context) -> None:
+    """`tile` has the depth of the elements that A holds, which is half that of B."""
+    set_bits = 2 * tile.elements_per_lane
+    chosen = 0 if context.field("cbsz") & 3 else context.field("abid") % (32 // set_bits)
+    picks = unpack(tile, "pick", staged(context.read("src2") >> chosen * set_bits))
+    a, b = _factor(tile, inputs, 0, context), _factor(_doubled(tile), inputs, 1, context)
+    d = context.registers("dst", tile.result_dwords)
+    multiply(tile, a, b, d, d, "c last", _clamps(tile, context), Broadcast(), picks)
 
-REFUSALS["v_smfmac_"] = "the register layout of sparse matrix instructions is not modelled"
+
+def _doubled(tile: Tile) -> Tile:
+    return tile._replace(depth=2 * tile.depth)
+
+
+def _suffix(tile: Tile, inputs: str) -> str:
+    count = f"_{tile.blocks}b" if tile.blocks > 1 else ""
+    return f"{tile.result}_{tile.size}x{tile.size}x{tile.depth}{count}_{inputs}"
+
+
+for _inputs, _shapes in _SHAPES.items():
+    for _shape in _shapes:
+        _tile = Tile(*_shape, {"f64": F64, "i8": I32}.get(_inputs, F32))
+        define(f"v_mfma_{_suffix(_tile, _inputs)}", partial(_write, _tile, _inputs))
+        if _inputs == "f8f6f4":
+            define(f"v_mfma_scale_{_suffix(_tile, _inputs)}", partial(_write, _tile, _inputs))
+
+for _inputs, _size, _a_bits in product(_SPARSE_INPUTS, (16, 32), (64, 128)):
+    _depth = _a_bits // (16 if _inputs.endswith("16") else 8) * LANES // _size
+    _tile = Tile(_size, _depth, 1, I32 if _inputs == "i8" else F32)
+    define(f"v_smfmac_{_suffix(_doubled(_tile), _inputs)}", partial(_write_sparse, _tile, _inputs))

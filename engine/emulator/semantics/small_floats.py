@@ -4,6 +4,15 @@ import math
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from engine.emulator.codegen.floats import (
+    bias,
+    exponent_field,
+    floor,
+    from_bfloat,
+    nearest_integer,
+    power_of_two,
+    to_bfloat,
+)
 from engine.emulator.codegen.flow import repeat
 from engine.emulator.codegen.maths import is_nan, join, maximum, minimum, split, where
 from engine.emulator.codegen.pointers import Pointer
@@ -13,16 +22,6 @@ from engine.emulator.handlers.context import Context
 from engine.emulator.handlers.registry import define
 from engine.emulator.handlers.vector_alu import apply_signs, vector
 from engine.emulator.semantics.bitwise import next_random
-from engine.emulator.semantics.float_tools import (
-    bias,
-    exponent_field,
-    floor,
-    from_bfloat,
-    is_finite,
-    nearest_integer,
-    power_of_two,
-    to_bfloat,
-)
 from engine.emulator.semantics.integer_tools import insert
 from engine.emulator.state import VGPR_BYTES
 
@@ -59,7 +58,7 @@ def _encode(context: Context, a: Value, format: Format, random: Value | None = N
         steps = floor(steps + (random >> 32 - used_bits).to(F64) / 2**used_bits)
     code = ((exponent - least_exponent << format.mantissa_bits) + steps.to(I32)).bits
     largest, overflow, nan = _special_codes(format)
-    saturates = context.mode.fp16_overflow_clamps & is_finite(a)
+    saturates = context.mode.clamps_overflow
     code = where(code > largest, where(saturates, U32(largest), overflow), code)
     code = where(is_nan(a), nan, code)
     is_negative = a.signed < 0
@@ -143,9 +142,9 @@ def _widen_scaled(name: str, target: str, count: int, context: Context) -> None:
     scale = _scale(context, "src1")
 
     def widen(code: Value) -> Value:
-        single = (decode(code, format).to(F64) * scale).to(F32)
+        exact = decode(code, format).to(F64) * scale
         converted = {"f32": lambda x: x, "f16": lambda x: x.to(F16), "bf16": to_bfloat}[target]
-        return converted(single).bits.to(U32)
+        return context.mode.limit_half(converted(exact.to(F32)), exact).bits.to(U32)
 
     codes = _fields(context.read_dwords("src0"), format.bits)
     first = (context.field("op_sel") & 3) * count % len(codes)

@@ -7,19 +7,19 @@ the host's library for each lane, and gives the same bits on every host.
 import math
 from collections.abc import Sequence
 
-from engine.emulator.codegen.maths import fma, is_nan, minimum, where
-from engine.emulator.codegen.pointers import Pointer
-from engine.emulator.codegen.values import F16, F32, F64, I32, U8, U64, Value, intrinsic
-from engine.emulator.handlers.vector_alu import vector
-from engine.emulator.semantics.float_tools import (
+from engine.emulator.codegen.floats import (
     exponent_field,
     frexp,
-    is_finite,
     ldexp,
     nearest_integer,
     power_of_two,
     within,
 )
+from engine.emulator.codegen.maths import fma, is_finite, is_nan, minimum, where
+from engine.emulator.codegen.pointers import Pointer
+from engine.emulator.codegen.values import F16, F32, F64, I32, U8, U64, Value, intrinsic
+from engine.emulator.handlers.context import Context
+from engine.emulator.handlers.vector_alu import vector
 
 # Taylor series, each good to about 1e-11 over its reduced range.
 _EXP2 = [math.log(2) ** n / math.factorial(n) for n in range(10)]
@@ -93,9 +93,13 @@ FUNCTIONS = {
 
 def _define(name: str) -> None:
     function = FUNCTIONS[name]
+
+    def on_half(a: Value, context: Context) -> Value:
+        return context.mode.limit_half(function(a.to(F32)).to(F16), a, exact=a == 0)
+
     takes_denormals = name in ("sin", "cos")
     vector(f"v_{name}_f32", F32, function, "by mode" if takes_denormals else "always", rounds=False)
-    vector(f"v_{name}_f16", F16, lambda a: function(a.to(F32)).to(F16), rounds=False)
+    vector(f"v_{name}_f16", F16, on_half, rounds=False)
 
 
 for _name in FUNCTIONS:

@@ -10,7 +10,6 @@ from engine.emulator.access.formats import (
     element_size,
     encode_elements,
     is_integer,
-    one,
 )
 from engine.emulator.access.transfers import Transfer, staged, staging
 from engine.emulator.codegen.flow import when
@@ -18,7 +17,7 @@ from engine.emulator.codegen.maths import join, split, where
 from engine.emulator.codegen.pointers import Pointer
 from engine.emulator.codegen.values import F16, F32, U16, U32, Value
 from engine.emulator.handlers.context import Context
-from engine.emulator.handlers.memory_operands import begin_access
+from engine.emulator.handlers.memory_operands import begin_access, write_to_lds
 from engine.emulator.handlers.registry import define
 from engine.emulator.semantics.vector_memory import in_buffer
 from engine.emulator.state import VGPR_BYTES, Access
@@ -33,8 +32,8 @@ def _format(context: Context) -> tuple[Value, Value, Value]:
     """The data format, the number format, and three bits for each result to select by."""
     if context.has("dfmt"):
         return U32(context.field("dfmt")), U32(context.field("nfmt")), U32(_IN_ORDER)
-    flags = BufferDescriptor(context.registers("base", 4, File.SGPR)).flags
-    return flags.field(15, 4), flags.field(12, 3), flags
+    buffer = BufferDescriptor(context.registers("base", 4, File.SGPR))
+    return buffer.data_format, buffer.flags.field(12, 3), buffer.flags
 
 
 def _zeros(context: Context, count: int) -> list[Value]:
@@ -44,12 +43,13 @@ def _zeros(context: Context, count: int) -> list[Value]:
 def _transfer(context: Context, access: Access, data_format: Value, elements: Pointer) -> None:
     for size in ELEMENT_SIZES:
         with when(element_size(data_format) == size):
-            in_buffer(context, Transfer(access, size), elements)
+            in_buffer(context, Transfer(access, size, is_typed=True), elements)
 
 
 def _select(context: Context, components: Pointer, selector: Value, number_format: Value) -> Value:
     component = (components + selector % COMPONENTS * VGPR_BYTES).load(U32, context.lanes)
-    constant = where(selector == _SELECT_ONE, one(number_format), 0)
+    one = where(is_integer(number_format), U32(1), F32(1).bits)
+    constant = where(selector == _SELECT_ONE, one, 0)
     return where(selector >= _SELECT_X, component, constant)
 
 
@@ -71,7 +71,10 @@ def _load(count: int, first_half: int | None, context: Context) -> None:
         ]
         halves = [*[zero] * first_half, *narrowed, zero]
         results = list(map(join, halves[::2], halves[1::2]))
-    context.write_dwords("dst", results)
+    if context.field("lds"):
+        write_to_lds(context, results)
+    else:
+        context.write_dwords("dst", results)
 
 
 def _widen(half: Value, number_format: Value) -> Value:
@@ -81,12 +84,16 @@ def _widen(half: Value, number_format: Value) -> Value:
 
 def _store(count: int, first_half: int | None, context: Context) -> None:
     begin_access(context, bool(context.field("sc1")))
-    data_format, number_format, _ = _format(context)
+    data_format, number_format, selectors = _format(context)
     sources = context.read_dwords("data")
     if first_half is not None:
         halves = [half for dword in sources for half in split(dword)][first_half:]
         sources = [_widen(half, number_format) for half in halves[:count]]
-    components = staged(*sources, *_zeros(context, COMPONENTS - count))
+    components = staged(*_zeros(context, COMPONENTS))
+    for n, source in reversed(list(enumerate(sources))):  # each goes where a load would find it
+        selector = selectors.field(3 * n, 3)
+        with when(selector >= _SELECT_X):
+            (components + selector % COMPONENTS * VGPR_BYTES).store(source)
     elements = staged(*_zeros(context, COMPONENTS))
     encode_elements(data_format, number_format, components, elements)
     _transfer(context, Access.STORE, data_format, elements)

@@ -20,8 +20,10 @@ from engine.emulator.handlers.memory_operands import (
     stop_on,
     store,
 )
+from engine.emulator.handlers.mode import Denormals
 from engine.emulator.handlers.registry import define
 from engine.emulator.semantics.control import do_nothing
+from engine.emulator.state import Access
 from engine.isa.instruction import File
 
 _DWORDS = {"dword": Data(4), "dwordx2": Data(8), "dwordx3": Data(12), "dwordx4": Data(16)}
@@ -50,7 +52,7 @@ INTEGER_ATOMICS = {
     for suffix, size in (("", 4), ("_x2", 8))
 }
 _ATOMICS = INTEGER_ATOMICS | {
-    "add_f32": ("fadd_flushing", 4),
+    "add_f32": ("fadd", 4),
     "add_f64": ("fadd", 8),
     "min_f64": ("fmin", 8),
     "max_f64": ("fmax", 8),
@@ -117,9 +119,9 @@ def _load(space: Space, data: Data, context: Context) -> None:
     (load_to_lds if context.field("lds") else load)(space, data, context)
 
 
-def ordered_atomic(space: Space, operation: str, size: int, context: Context) -> None:
+def ordered_atomic(space: Space, transfer: Transfer, context: Context) -> None:
     begin_access(context, ordered=True)
-    atomic(space, operation, size, context)
+    atomic(space, transfer, context)
 
 
 _SPACES = {"flat": _flat, "global": _global, "scratch": _scratch, "buffer": in_buffer}
@@ -130,7 +132,9 @@ for _prefix, _space in _SPACES.items():
     for _name, _data in _STORES.items():
         define(f"{_prefix}_store_{_name}", partial(store, _space, _data))
     for _name, (_operation, _size) in _ATOMICS.items():
-        define(f"{_prefix}_atomic_{_name}", partial(ordered_atomic, _space, _operation, _size))
+        _kept = Denormals.NONE if _name == "add_f32" else Denormals.KEPT
+        _transfer = Transfer(Access.ATOMIC, _size, _operation, _kept)
+        define(f"{_prefix}_atomic_{_name}", partial(ordered_atomic, _space, _transfer))
 
 # Values live in one coherent memory; caches exist only in the timing model.
 for _name in ("buffer_wbl2", "buffer_inv", "buffer_invl2", "buffer_wbinvl1", "buffer_wbinvl1_vol"):

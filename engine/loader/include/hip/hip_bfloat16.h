@@ -2,6 +2,7 @@
 #pragma once
 
 #include <hip/hip_runtime.h>
+#include <wavesweep/host_bfloat16.h>
 
 struct hip_bfloat16 {
   enum truncate_t { truncate };
@@ -23,12 +24,12 @@ struct hip_bfloat16 {
   }
 };
 
-#define __WS_BFLOAT16_OPERATOR(op)                                                 \
-  __WS_ANYWHERE hip_bfloat16 operator op(hip_bfloat16 a, hip_bfloat16 b) {         \
-    return hip_bfloat16(float(a) op float(b));                                     \
-  }                                                                                \
-  __WS_ANYWHERE hip_bfloat16& operator op##=(hip_bfloat16 & a, hip_bfloat16 b) {   \
-    return a = a op b;                                                             \
+#define __WS_BFLOAT16_OPERATOR(op)                                               \
+  __WS_ANYWHERE hip_bfloat16 operator op(hip_bfloat16 a, hip_bfloat16 b) {       \
+    return hip_bfloat16(float(a) op float(b));                                   \
+  }                                                                              \
+  __WS_ANYWHERE hip_bfloat16& operator op##=(hip_bfloat16 & a, hip_bfloat16 b) { \
+    return a = a op b;                                                           \
   }
 __WS_BFLOAT16_OPERATOR(+)
 __WS_BFLOAT16_OPERATOR(-)

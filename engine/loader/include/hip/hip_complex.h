@@ -25,3 +25,5 @@ __WS_COMPLEX(hipDoubleComplex, double, )
 
 using hipComplex = hipFloatComplex;
 __WS_ANYWHERE hipComplex make_hipComplex(float real, float imaginary) { return {real, imaginary}; }
+__WS_ANYWHERE hipFloatComplex hipComplexDoubleToFloat(hipDoubleComplex a) { return {a.x, a.y}; }
+__WS_ANYWHERE hipDoubleComplex hipComplexFloatToDouble(hipFloatComplex a) { return {a.x, a.y}; }

@@ -1,20 +1,20 @@
-// The HIP device language, without ROCm.
+// The HIP language, without ROCm. A file that is not compiled as HIP gets the host's part.
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
-
 #include <hip/hip_runtime_api.h>
+#include <hip/hip_vector_types.h>
+#include <hip/library_types.h>
+
+#ifdef __WS_WHOLE_PROGRAM
+#include <wavesweep/implied.h>
+#endif
+
+#ifdef __HIP__
 #include <wavesweep/atomics.h>
 #include <wavesweep/indices.h>
 #include <wavesweep/intrinsics.h>
 #include <wavesweep/libc.h>
 #include <wavesweep/math/functions.h>
 #include <wavesweep/synchronization.h>
-#include <wavesweep/vector_types.h>
 #include <wavesweep/warp.h>
-
-#define HIP_VERSION_MAJOR 6
-#define HIP_VERSION_MINOR 4
-#define HIP_VERSION_PATCH 0
-#define HIP_VERSION (HIP_VERSION_MAJOR * 10000000 + HIP_VERSION_MINOR * 100000)
+#endif

@@ -1,105 +1,50 @@
-// Declarations of HIP's host functions, so that a file which also holds host code compiles.
-// Host code never runs: launch the kernels through engine.Device.
+// HIP's host API, for C and C++ and any compiler.
 #pragma once
 
 #include <stddef.h>
-#include <wavesweep/indices.h>
+#include <stdint.h>
 
-enum hipError_t {
-  hipSuccess,
-  hipErrorInvalidValue,
-  hipErrorOutOfMemory,
-  hipErrorMemoryAllocation = hipErrorOutOfMemory,
-  hipErrorNotInitialized,
-  hipErrorInvalidConfiguration = 9,
-  hipErrorNoDevice = 100,
-  hipErrorInvalidDevice,
-  hipErrorNotReady = 600,
-  hipErrorLaunchFailure = 719,
-  hipErrorNotSupported = 801,
-  hipErrorUnknown = 999,
-};
+#include <hip/hip_version.h>
+#include <wavesweep/prelude.h>
 
-enum hipMemcpyKind {
-  hipMemcpyHostToHost,
-  hipMemcpyHostToDevice,
-  hipMemcpyDeviceToHost,
-  hipMemcpyDeviceToDevice,
-  hipMemcpyDefault,
-};
+typedef struct dim3 {
+  uint32_t x, y, z;
+#ifdef __cplusplus
+  __host__ __device__ constexpr dim3(uint32_t x = 1, uint32_t y = 1, uint32_t z = 1)
+      : x(x), y(y), z(z) {}
+#endif
+} dim3;
 
-enum hipDeviceAttribute_t {
-  hipDeviceAttributeClockRate,
-  hipDeviceAttributeL2CacheSize,
-  hipDeviceAttributeMaxSharedMemoryPerBlock,
-  hipDeviceAttributeMaxThreadsPerBlock,
-  hipDeviceAttributeMaxThreadsPerMultiProcessor,
-  hipDeviceAttributeMultiprocessorCount,
-  hipDeviceAttributeWallClockRate,
-  hipDeviceAttributeWarpSize,
-};
+#include <wavesweep/api/types.h>
 
-enum hipFuncAttribute { hipFuncAttributeMaxDynamicSharedMemorySize = 8 };
-enum hipLimit_t { hipLimitStackSize, hipLimitPrintfFifoSize, hipLimitMallocHeapSize };
+#ifdef __cplusplus
+#define __WS_OR(value) = value
+extern "C" {
+#include <wavesweep/api/functions.h>
+}
+#include <wavesweep/api/overloads.h>
+#else
+#define __WS_OR(value)
+#include <wavesweep/api/functions.h>
+#endif
 
-enum : unsigned {
-  hipEventDefault = 0,
-  hipEventBlockingSync = 1,
-  hipEventDisableTiming = 2,
-  hipHostMallocDefault = 0,
-  hipHostMallocPortable = 1,
-  hipHostMallocMapped = 2,
-  hipHostRegisterDefault = 0,
-  hipMemAttachGlobal = 1,
-  hipStreamDefault = 0,
-  hipStreamNonBlocking = 1,
-};
-
-using hipDeviceptr_t = void*;
-using hipEvent_t = struct ihipEvent_t*;
-using hipStream_t = struct ihipStream_t*;
-
-struct hipDeviceProp_t {
-  char name[256], gcnArchName[256];
-  size_t totalGlobalMem, totalConstMem, sharedMemPerBlock, sharedMemPerMultiprocessor;
-  size_t maxSharedMemoryPerMultiProcessor, memPitch;
-  int major, minor, multiProcessorCount, warpSize, regsPerBlock, l2CacheSize;
-  int maxThreadsPerBlock, maxThreadsPerMultiProcessor, maxThreadsDim[3], maxGridSize[3];
-  int clockRate, memoryClockRate, memoryBusWidth, pciBusID, pciDeviceID;
-  int canMapHostMemory, computeMode, concurrentKernels, cooperativeLaunch, integrated;
-  int managedMemory, ECCEnabled;
-};
-
-const char* hipGetErrorName(hipError_t);
-const char* hipGetErrorString(hipError_t);
-hipError_t hipGetLastError();
-hipError_t hipPeekAtLastError();
-
-// Their arguments go unchecked.
-hipError_t hipDeviceGetAttribute(...), hipDeviceGetLimit(...), hipDeviceReset(...),
-    hipDeviceSetLimit(...), hipDeviceSynchronize(...), hipDriverGetVersion(...),
-    hipEventCreate(...), hipEventCreateWithFlags(...), hipEventDestroy(...),
-    hipEventElapsedTime(...), hipEventQuery(...), hipEventRecord(...), hipEventSynchronize(...),
-    hipFree(...), hipFreeAsync(...), hipFreeHost(...), hipFuncSetAttribute(...), hipGetDevice(...),
-    hipGetDeviceCount(...), hipGetDeviceProperties(...), hipGetSymbolAddress(...),
-    hipHostAlloc(...), hipHostFree(...), hipHostGetDevicePointer(...), hipHostMalloc(...),
-    hipHostRegister(...), hipHostUnregister(...), hipInit(...), hipLaunchCooperativeKernel(...),
-    hipMalloc(...), hipMallocAsync(...), hipMallocHost(...), hipMallocManaged(...),
-    hipMallocPitch(...), hipMemGetInfo(...), hipMemPrefetchAsync(...), hipMemcpy(...),
-    hipMemcpy2D(...), hipMemcpy2DAsync(...), hipMemcpyAsync(...), hipMemcpyDtoD(...),
-    hipMemcpyDtoH(...), hipMemcpyFromSymbol(...), hipMemcpyFromSymbolAsync(...), hipMemcpyHtoD(...),
-    hipMemcpyToSymbol(...), hipMemcpyToSymbolAsync(...), hipMemset(...), hipMemset2D(...),
-    hipMemsetAsync(...), hipOccupancyMaxActiveBlocksPerMultiprocessor(...),
-    hipOccupancyMaxPotentialBlockSize(...), hipRuntimeGetVersion(...), hipSetDevice(...),
-    hipStreamCreate(...), hipStreamCreateWithFlags(...), hipStreamDestroy(...), hipStreamQuery(...),
-    hipStreamSynchronize(...), hipStreamWaitEvent(...);
-
-// The compiler turns <<<...>>> into calls of these.
-extern "C" hipError_t __hipPushCallConfiguration(dim3, dim3, size_t = 0, hipStream_t = nullptr);
-extern "C" hipError_t hipLaunchKernel(const void*, dim3, dim3, void**, size_t = 0,
-                                      hipStream_t = nullptr);
+static inline hipPos make_hipPos(size_t x, size_t y, size_t z) {
+  const hipPos position = {x, y, z};
+  return position;
+}
+static inline hipExtent make_hipExtent(size_t width, size_t height, size_t depth) {
+  const hipExtent extent = {width, height, depth};
+  return extent;
+}
+static inline hipPitchedPtr make_hipPitchedPtr(void* start, size_t pitch, size_t x, size_t y) {
+  const hipPitchedPtr pointer = {start, pitch, x, y};
+  return pointer;
+}
 
 #define HIP_KERNEL_NAME(...) __VA_ARGS__
 #define HIP_SYMBOL(name) name
-#define hipLaunchKernelGGL(kernel, grid, block, shared_bytes, stream, ...) \
-  (kernel)<<<(grid), (block), (shared_bytes), (stream)>>>(__VA_ARGS__)
+#define hipLaunchKernelGGL(kernel, ...) __WS_LAUNCH((kernel), __VA_ARGS__)
+#define __WS_LAUNCH(kernel, grid, block, shared_bytes, stream, ...)     \
+  do {                                                                  \
+    kernel<<<(grid), (block), (shared_bytes), (stream)>>>(__VA_ARGS__); \
+  } while (0)

@@ -1,3 +1,6 @@
 #pragma once
 
-#include <hip/hip_runtime.h>
+#ifdef __cplusplus
+#include <wavesweep/prelude.h>
+#include <wavesweep/vector_types.h>
+#endif

@@ -9,12 +9,12 @@
 #endif
 
 #define __WS_ATOMIC_AT(scope, name, T, builtin)                                      \
-  __WS_DEVICE T name(T* address, T value) {                                          \
+  __WS_SPARE_DEVICE T name(T* address, T value) {                                    \
     __WS_COARSE_GRAINED { return builtin(address, value, __ATOMIC_RELAXED, scope); } \
   }
 
 #define __WS_COMPARE_AND_SWAP_AT(scope, name, T, builtin)                          \
-  __WS_DEVICE T name(T* address, T expected, T value) {                            \
+  __WS_SPARE_DEVICE T name(T* address, T expected, T value) {                      \
     builtin(address, &expected, value, __ATOMIC_RELAXED, __ATOMIC_RELAXED, scope); \
     return expected;                                                               \
   }
@@ -46,6 +46,8 @@
   __WS_DEVICE T unsafeAtomicAdd(T* address, T value) { return atomicAdd(address, value); } \
   __WS_DEVICE T unsafeAtomicMin(T* address, T value) { return atomicMin(address, value); } \
   __WS_DEVICE T unsafeAtomicMax(T* address, T value) { return atomicMax(address, value); } \
+  __WS_DEVICE T safeAtomicMin(T* address, T value) { return atomicMin(address, value); }   \
+  __WS_DEVICE T safeAtomicMax(T* address, T value) { return atomicMax(address, value); }   \
   __WS_DEVICE T safeAtomicAdd(T* address, T value) { return atomicAdd(address, value); }
 
 __WS_INTEGER_ATOMICS(int)

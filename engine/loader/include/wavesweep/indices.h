@@ -1,13 +1,8 @@
 // threadIdx, blockIdx, blockDim, gridDim and warpSize.
 #pragma once
 
-#include <wavesweep/vector_types.h>
-
-struct dim3 {
-  unsigned x, y, z;
-  __host__ __device__ constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1)
-      : x(x), y(y), z(z) {}
-};
+#include <hip/hip_runtime_api.h>
+#include <hip/hip_vector_types.h>
 
 #ifdef __WAVESWEEP_CODE_OBJECT_V4
 #define __WS_BLOCK_COUNT(axis, position) \
@@ -40,7 +35,7 @@ __WS_INDEX_VARIABLE(blockIdx, __WS_BLOCK_ID)
 __WS_INDEX_VARIABLE(blockDim, __WS_BLOCK_SIZE)
 __WS_INDEX_VARIABLE(gridDim, __WS_BLOCK_COUNT)
 
-#ifdef __GFX9__
+#if defined(__GFX9__) || !defined(__HIP_DEVICE_COMPILE__)
 #define __WS_WAVE_SIZE 64
 #else
 #define __WS_WAVE_SIZE 32
@@ -50,6 +45,25 @@ static constexpr int warpSize = __WS_WAVE_SIZE;
 #ifndef __AMDGCN_WAVEFRONT_SIZE  // older compilers define it
 #define __AMDGCN_WAVEFRONT_SIZE __WS_WAVE_SIZE
 #endif
+
+#ifdef __HIP_DEVICE_COMPILE__
+#define __WS_ON_DEVICE 1
+#else
+#define __WS_ON_DEVICE 0
+#endif
+#define __HIP_ARCH_HAS_GLOBAL_INT32_ATOMICS__ __WS_ON_DEVICE
+#define __HIP_ARCH_HAS_GLOBAL_INT64_ATOMICS__ __WS_ON_DEVICE
+#define __HIP_ARCH_HAS_GLOBAL_FLOAT_ATOMIC_EXCH__ __WS_ON_DEVICE
+#define __HIP_ARCH_HAS_SHARED_INT32_ATOMICS__ __WS_ON_DEVICE
+#define __HIP_ARCH_HAS_SHARED_INT64_ATOMICS__ __WS_ON_DEVICE
+#define __HIP_ARCH_HAS_SHARED_FLOAT_ATOMIC_EXCH__ __WS_ON_DEVICE
+#define __HIP_ARCH_HAS_FLOAT_ATOMIC_ADD__ __WS_ON_DEVICE
+#define __HIP_ARCH_HAS_DOUBLES__ __WS_ON_DEVICE
+#define __HIP_ARCH_HAS_WARP_VOTE__ __WS_ON_DEVICE
+#define __HIP_ARCH_HAS_WARP_BALLOT__ __WS_ON_DEVICE
+#define __HIP_ARCH_HAS_WARP_SHUFFLE__ __WS_ON_DEVICE
+#define __HIP_ARCH_HAS_THREAD_FENCE_SYSTEM__ __WS_ON_DEVICE
+#define __HIP_ARCH_HAS_3DGRID__ __WS_ON_DEVICE
 
 #define hipThreadIdx_x threadIdx.x
 #define hipThreadIdx_y threadIdx.y
@@ -64,4 +78,13 @@ static constexpr int warpSize = __WS_WAVE_SIZE;
 #define hipGridDim_y gridDim.y
 #define hipGridDim_z gridDim.z
 
+// The compute unit: its die, its shader engine and its place in that.
+template <int hw_id = 4, int xcc_id = 20>
+__WS_DEVICE unsigned __smid() {
+  const unsigned place = __builtin_amdgcn_s_getreg(31 << 11 | hw_id);
+  const unsigned die = __builtin_amdgcn_s_getreg(3 << 11 | xcc_id);
+  return die << 6 | (place >> 13 & 3) << 4 | (place >> 8 & 15);
+}
+
+#define HIP_DYNAMIC_SHARED_ATTRIBUTE
 #define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];

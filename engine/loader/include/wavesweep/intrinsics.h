@@ -1,14 +1,15 @@
 // Bit manipulation, conversions with a chosen rounding, and the fast approximate functions.
 #pragma once
 
-#include <wavesweep/math/pair.h>
+#include <wavesweep/math/exponential.h>
+#include <wavesweep/vector_types.h>
 
 __WS_DEVICE unsigned __popc(unsigned x) { return __builtin_popcount(x); }
 __WS_DEVICE unsigned __popcll(unsigned long long x) { return __builtin_popcountll(x); }
 __WS_DEVICE int __clz(int x) { return x ? __builtin_clz(x) : 32; }
 __WS_DEVICE int __clzll(long long x) { return x ? __builtin_clzll(x) : 64; }
-__WS_DEVICE unsigned __ffs(int x) { return __builtin_ffs(x); }
-__WS_DEVICE unsigned __ffsll(long long x) { return __builtin_ffsll(x); }
+__WS_DEVICE int __ffs(int x) { return __builtin_ffs(x); }
+__WS_DEVICE int __ffsll(long long x) { return __builtin_ffsll(x); }
 __WS_DEVICE unsigned __brev(unsigned x) { return __builtin_bitreverse32(x); }
 __WS_DEVICE unsigned long long __brevll(unsigned long long x) { return __builtin_bitreverse64(x); }
 
@@ -32,6 +33,49 @@ __WS_DEVICE unsigned __usad(unsigned x, unsigned y, unsigned z) {
 __WS_DEVICE unsigned __bitextract_u32(unsigned x, unsigned offset, unsigned width) {
   return __builtin_amdgcn_ubfe(x, offset, width);
 }
+__WS_DEVICE unsigned long __bitextract_u64(unsigned long x, unsigned offset, unsigned width) {
+  return x >> (offset & 63) & ((1ul << (width & 63)) - 1);
+}
+__WS_DEVICE unsigned long __bitinsert_u64(unsigned long x, unsigned long field, unsigned offset,
+                                          unsigned width) {
+  const unsigned long mask = ((1ul << (width & 63)) - 1) << (offset & 63);
+  return (x & ~mask) | (field << (offset & 63) & mask);
+}
+__WS_DEVICE unsigned __bitinsert_u32(unsigned x, unsigned field, unsigned offset, unsigned width) {
+  return __bitinsert_u64(x, field, offset & 31, width & 31);
+}
+__WS_DEVICE unsigned __lastbit_u32_u64(unsigned long x) { return x ? __builtin_ctzl(x) : -1; }
+
+// The position of the `count`th set bit from `start` on, downwards if `count` is negative, or -1.
+__WS_DEVICE int __fns64(unsigned long bits, unsigned start, int count) {
+  if (count == 0) return bits >> start & 1 ? start : -1;
+  const bool is_downwards = count < 0;
+  if (is_downwards) bits = __brevll(bits), start = 63 - start, count = -count;
+  bits &= ~0ul << start;
+  if (int(__popcll(bits)) < count) return -1;
+  int position = 0;
+  for (int step = 32; step; step /= 2)
+    if (int(__popcll(bits << (64 - position - step))) < count) position += step;
+  return is_downwards ? 63 - position : position;
+}
+__WS_DEVICE int __fns32(unsigned bits, unsigned start, int count) {
+  return __fns64(bits, start, count);
+}
+__WS_DEVICE int __fns(unsigned bits, unsigned start, int count) {
+  return __fns64(bits, start, count);
+}
+
+#define __WS_MIXED_DOT(Vector, Sum, builtin, Packed)                                       \
+  template <class V = Vector>                                                              \
+  __WS_DEVICE Sum amd_mixed_dot(Vector a, Vector b, Sum sum, bool saturates) {             \
+    const auto x = __builtin_bit_cast(Packed, V(a)), y = __builtin_bit_cast(Packed, V(b)); \
+    return saturates ? builtin(x, y, sum, true) : builtin(x, y, sum, false);               \
+  }
+__WS_MIXED_DOT(char4, int, __builtin_amdgcn_sdot4, int)
+__WS_MIXED_DOT(uchar4, unsigned, __builtin_amdgcn_udot4, unsigned)
+__WS_MIXED_DOT(short2, int, __builtin_amdgcn_sdot2, typename V::Native_vec_)
+__WS_MIXED_DOT(ushort2, unsigned, __builtin_amdgcn_udot2, typename V::Native_vec_)
+
 __WS_DEVICE unsigned __byte_perm(unsigned x, unsigned y, unsigned nibbles) {
   const unsigned bytes =
       (nibbles & 7) | (nibbles & 0x70) << 4 | (nibbles & 0x700) << 8 | (nibbles & 0x7000) << 12;
@@ -50,10 +94,15 @@ __WS_DEVICE unsigned __funnelshift_r(unsigned lo, unsigned hi, unsigned shift) {
   return __funnelshift_rc(lo, hi, shift & 31);
 }
 
-template <class T>
-__WS_DEVICE T __ldg(const T* address) {
-  return *address;
-}
+#define __WS_HINTED_LOAD(name)           \
+  template <class T>                     \
+  __WS_DEVICE T name(const T* address) { \
+    return *address;                     \
+  }
+__WS_HINTED_LOAD(__ldg)
+__WS_HINTED_LOAD(__ldca)
+__WS_HINTED_LOAD(__ldcg)
+__WS_HINTED_LOAD(__ldcs)
 
 #define __WS_REINTERPRET(name, From, To) \
   __WS_DEVICE To name(From x) { return __builtin_bit_cast(To, x); }
@@ -131,9 +180,13 @@ __WS_ROUNDED_CONVERSIONS(__double2float, double, float)
 __WS_DEVICE float __expf(float x) { return __builtin_amdgcn_exp2f(x * 1.442695041f); }
 __WS_DEVICE float __exp10f(float x) { return __builtin_amdgcn_exp2f(x * 3.321928095f); }
 __WS_DEVICE float __log2f(float x) { return __builtin_amdgcn_logf(x); }
-__WS_DEVICE float __logf(float x) { return __log2f(x) * 0.6931471806f; }
-__WS_DEVICE float __log10f(float x) { return __log2f(x) * 0.3010299957f; }
-__WS_DEVICE float __powf(float x, float y) { return __builtin_amdgcn_exp2f(y * __log2f(x)); }
+// Under ROCm these three are no faster than the accurate functions.
+__WS_DEVICE float __logf(float x) { return __builtin_logf(x); }
+__WS_DEVICE float __log10f(float x) { return __builtin_log10f(x); }
+template <class Real = float>
+__WS_DEVICE float __powf(float x, float y) {
+  return __ws::pow(Real(x), Real(y));
+}
 __WS_DEVICE float __sinf(float x) { return __builtin_sinf(x); }
 __WS_DEVICE float __cosf(float x) { return __builtin_cosf(x); }
 __WS_DEVICE float __tanf(float x) { return __sinf(x) * __ws::reciprocal(__cosf(x)); }

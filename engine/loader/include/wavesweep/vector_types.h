@@ -1,24 +1,37 @@
 // float4, int2 and their kin, with element-wise operators.
 #pragma once
+#pragma GCC system_header
+
+#if __cplusplus >= 201402L
+#define __WS_CONSTEXPR constexpr
+#else
+#define __WS_CONSTEXPR
+#endif
 
 template <class T, int N>
 struct __ws_elements;
-template <class T>
-struct __ws_elements<T, 1> {
-  T x;
-};
-template <class T>
-struct alignas(2 * sizeof(T)) __ws_elements<T, 2> {
-  T x, y;
-};
-template <class T>
-struct __ws_elements<T, 3> {
-  T x, y, z;
-};
-template <class T>
-struct alignas(4 * sizeof(T)) __ws_elements<T, 4> {
-  T x, y, z, w;
-};
+
+// As under ROCm, `data` is the same elements as one of the compiler's own vectors.
+#define __WS_ELEMENTS(N, Native, ...) \
+  template <class T>                  \
+  struct __ws_elements<T, N> {        \
+    typedef T Native;                 \
+    union {                           \
+      struct {                        \
+        T __VA_ARGS__;                \
+      };                              \
+      Native_vec_ data;               \
+    };                                \
+  };
+#ifdef __clang__
+#define __WS_NATIVE(N) Native_vec_ __attribute__((ext_vector_type(N)))
+#else
+#define __WS_NATIVE(N) Native_vec_ __attribute__((vector_size(N * sizeof(T))))
+#endif
+__WS_ELEMENTS(1, Native_vec_[1], x)
+__WS_ELEMENTS(2, __WS_NATIVE(2), x, y)
+__WS_ELEMENTS(3, Native_vec_[3], x, y, z)
+__WS_ELEMENTS(4, __WS_NATIVE(4), x, y, z, w)
 
 template <class T, unsigned N>
 struct HIP_vector_type : __ws_elements<T, N> {
@@ -30,7 +43,7 @@ struct HIP_vector_type : __ws_elements<T, N> {
   __WS_ANYWHERE constexpr HIP_vector_type(U... values) : __ws_elements<T, N>{T(values)...} {}
 
   template <class U, class = decltype(T(U()))>
-  __WS_ANYWHERE constexpr HIP_vector_type(U value) : __ws_elements<T, N>{} {
+  __WS_ANYWHERE __WS_CONSTEXPR HIP_vector_type(U value) : __ws_elements<T, N>{} {
     for (unsigned i = 0; i < N; ++i) (*this)[i] = T(value);
   }
 
@@ -39,7 +52,20 @@ struct HIP_vector_type : __ws_elements<T, N> {
     for (unsigned i = 0; i < N; ++i) (*this)[i] = T(other[i]);
   }
 
-  __WS_ANYWHERE constexpr T& operator[](unsigned i) {
+  __WS_ANYWHERE HIP_vector_type& operator++() { return *this += 1; }
+  __WS_ANYWHERE HIP_vector_type& operator--() { return *this -= 1; }
+  __WS_ANYWHERE HIP_vector_type operator++(int) {
+    const HIP_vector_type old = *this;
+    ++*this;
+    return old;
+  }
+  __WS_ANYWHERE HIP_vector_type operator--(int) {
+    const HIP_vector_type old = *this;
+    --*this;
+    return old;
+  }
+
+  __WS_ANYWHERE __WS_CONSTEXPR T& operator[](unsigned i) {
     if constexpr (N > 3)
       if (i == 3) return this->w;
     if constexpr (N > 2)
@@ -48,7 +74,7 @@ struct HIP_vector_type : __ws_elements<T, N> {
       if (i == 1) return this->y;
     return this->x;
   }
-  __WS_ANYWHERE constexpr const T& operator[](unsigned i) const {
+  __WS_ANYWHERE __WS_CONSTEXPR const T& operator[](unsigned i) const {
     return const_cast<HIP_vector_type&>(*this)[i];
   }
 };
@@ -59,7 +85,10 @@ struct HIP_vector_type : __ws_elements<T, N> {
   template <class T, unsigned N, class U>                                     \
   __WS_ANYWHERE __WS_VECTOR& operator op##=(__WS_VECTOR & a, const U& b) {    \
     const __WS_VECTOR other(b);                                               \
-    for (unsigned i = 0; i < N; ++i) a[i] op##= other[i];                     \
+    if constexpr (N % 2 == 0)                                                 \
+      a.data op##= other.data;                                                \
+    else                                                                      \
+      for (unsigned i = 0; i < N; ++i) a[i] op##= other[i];                   \
     return a;                                                                 \
   }                                                                           \
   template <class T, unsigned N, class U, class = decltype(__WS_VECTOR(U()))> \

@@ -214,17 +214,17 @@ __WS_ANYWHERE double min(double x, double y) { return __builtin_fmin(x, y); }
 __WS_ANYWHERE double max(double x, double y) { return __builtin_fmax(x, y); }
 
 template <class A, class B, class = __ws::enable_if<!__is_same(A, B), __ws::promoted<A, B>>>
-__WS_ANYWHERE auto min(A x, B y) {
+__WS_ANYWHERE auto min(A x, B y) -> decltype(x + y) {
   return min(decltype(x + y)(x), decltype(x + y)(y));
 }
 template <class A, class B, class = __ws::enable_if<!__is_same(A, B), __ws::promoted<A, B>>>
-__WS_ANYWHERE auto max(A x, B y) {
+__WS_ANYWHERE auto max(A x, B y) -> decltype(x + y) {
   return max(decltype(x + y)(x), decltype(x + y)(y));
 }
 
-#define __WS_TYPED_EXTREMES(prefix, T)                        \
-  __WS_ANYWHERE T prefix##min(T x, T y) { return min(x, y); } \
-  __WS_ANYWHERE T prefix##max(T x, T y) { return max(x, y); }
+#define __WS_TYPED_EXTREMES(prefix, T)                     \
+  __WS_SPARE T prefix##min(T x, T y) { return min(x, y); } \
+  __WS_SPARE T prefix##max(T x, T y) { return max(x, y); }
 __WS_TYPED_EXTREMES(u, unsigned)
 __WS_TYPED_EXTREMES(ll, long long)
 __WS_TYPED_EXTREMES(ull, unsigned long long)

@@ -1,0 +1,112 @@
+"""wavesweep exec."""
+
+import contextlib
+import os
+import resource
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from engine.commands.progress import showing
+from engine.errors import ConfigError
+from engine.gpu import load_gpu
+from engine.loader.hipcc_options import ARCH_VARIABLE
+from engine.loader.names import demangle
+from engine.runtime.fidelity import check_fidelity
+from engine.runtime.hip.server import Server
+from engine.runtime.ledger import Ledger
+from engine.support.disk_cache import cache_folder, digest
+from engine.support.files import replacing
+
+_NOT_FOUND, _NOT_RUNNABLE = 127, 126  # as a shell has them
+_PASSED_ON = (signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2)
+_FROM_THE_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)
+
+
+def execute(options: Namespace) -> int:
+    command = options.words[options.words[:1] == ["--"] :]
+    if not command:
+        raise ConfigError("name a command, as in: wavesweep exec -- ./program")
+    gpu = load_gpu(options.gpu)
+    check_fidelity(gpu, options.fidelity)
+    search_path = os.pathsep.join([*os.get_exec_path(), str(_hipcc_folder())])
+    if not shutil.which(command[0], os.F_OK, search_path):  # before an earlier report is replaced
+        hint = f"; did you mean ./{command[0]}?" if os.path.isfile(command[0]) else ""
+        print(f"error: cannot run {command[0]}: not found{hint}", file=sys.stderr)
+        return _NOT_FOUND
+    ledger = Ledger(gpu, options.fidelity, options.report)
+    server = Server(gpu, options.fidelity, options.pad, ledger)
+    environment = os.environ | server.environment() | {ARCH_VARIABLE: gpu.arch, "PATH": search_path}
+    with showing(partial(_progress, ledger)):
+        status = _run(command, environment)
+        server.close()
+    if ledger.programs:
+        with contextlib.suppress(OSError):  # a closed standard error leaves the status alone
+            print(ledger.summary(), file=sys.stderr, flush=True)
+    ledger.close(status if status >= 0 else 128 - status)
+    if status < 0:
+        _die_of(-status)
+    return status
+
+
+def _hipcc_folder() -> Path:
+    """It holds a `hipcc` that is ours, for Makefiles on a machine that has no other."""
+    root = shlex.quote(str(Path(__file__).parents[2]))
+    script = (
+        f'#!/bin/sh\nPYTHONPATH={root} exec {shlex.quote(sys.executable)} -P -m engine hipcc "$@"\n'
+    )
+    folder = cache_folder("hipcc", digest(script))
+    with replacing(folder / "hipcc") as partial_file:
+        partial_file.write_bytes(os.fsencode(script))
+        partial_file.chmod(0o755)
+    return folder
+
+
+def _run(command: Sequence[str], environment: dict[str, str]) -> int:
+    """The exit status, or minus the signal that ended it."""
+    try:
+        child = subprocess.Popen(command, env=environment, close_fds=False)
+    except OSError as error:
+        print(f"error: cannot run {command[0]}: {error.strerror}", file=sys.stderr)
+        return _NOT_RUNNABLE
+
+    def pass_on(number: int, frame: object) -> None:
+        if number in _PASSED_ON or not _is_in_the_foreground():
+            child.send_signal(number)
+
+    previous = {
+        number: signal.signal(number, pass_on) for number in _PASSED_ON + _FROM_THE_KEYBOARD
+    }
+    try:
+        return child.wait()
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+def _is_in_the_foreground() -> bool:
+    """If so, the terminal sends the keyboard's signals to the command too."""
+    with contextlib.suppress(OSError), open("/dev/tty", "rb", buffering=0) as terminal:
+        return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
+    return False
+
+
+def _die_of(number: int) -> None:
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # ours would replace the command's
+    if number != signal.SIGKILL:
+        signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
+
+
+def _progress(ledger: Ledger) -> str:
+    symbol, share = ledger.running
+    if not symbol:
+        return ""
+    clock = f", {ledger.end_us / 1000:,.2f} ms simulated" if ledger.is_timed else ""
+    return f"{ledger.dispatches:,} launches{clock}; {share:.0%} of {demangle(symbol)}"

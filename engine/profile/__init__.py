@@ -1,0 +1,1 @@
+"""What explains a time: the counters, and the cost of each instruction."""

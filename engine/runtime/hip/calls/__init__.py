@@ -1,0 +1,14 @@
+"""The implementation of each function of the API."""
+
+from engine.runtime.hip.calls import (  # noqa: F401 (they fill the table)
+    copies,
+    devices,
+    errors,
+    graphs,
+    launches,
+    memory,
+    modules,
+    nodes,
+    rtc,
+    streams,
+)

@@ -1,0 +1,1 @@
+"""Deciding which part of a launch to time, and extrapolating the rest."""

@@ -1,0 +1,55 @@
+"""Choosing which savings a regular launch gets. They are tried from the safest on."""
+
+from dataclasses import dataclass
+
+from engine.emulator.launch import Launch
+from engine.gpu import LINE_BYTES, GpuConfig
+from engine.sampling.habits import Habits
+from engine.sampling.regularity import are_dies_alike, is_steady
+from engine.sampling.scouts import Feature
+from engine.sampling.survey import Survey
+from engine.sampling.windows import Windows, plan_windows
+
+_LEAST_SAVING = 2
+_SLICE_BEYOND, _CUTS_BEYOND = 1.5, 4  # budgets
+_ARITHMETIC_BUDGET = 0.15  # such waves settle at once
+_LEAST_CUT_INSTRUCTIONS = 800
+_LARGEST_CUT = 0.25
+_CUT_RUNS = 2  # the three lengths together, in units of the longest
+_MOST_TRIP_VARIATION = 0.04
+
+
+@dataclass(frozen=True)
+class Plan:
+    dies: int  # that are simulated
+    windows: Windows
+    share: float  # of each wave that runs
+
+
+def plan_sample(
+    gpu: GpuConfig, launch: Launch, habits: Habits, survey: Survey, budget: float
+) -> Plan | None:
+    """None if too little can be saved."""
+    mean = survey.mean
+    is_arithmetic = survey.is_arithmetic
+    budget *= _ARITHMETIC_BUDGET if is_arithmetic else 1
+    round_bytes = mean[Feature.FAR_LINES] * LINE_BYTES * launch.capacity
+    warming_rounds = gpu.xcds * gpu.l2_bytes / max(round_bytes, 1)
+
+    def plan(dies: int, share: float) -> tuple[Plan, float]:
+        group_effort = survey.effort * dies / gpu.xcds * (share * _CUT_RUNS if share < 1 else 1)
+        affordable = launch.groups if habits.communicates else budget / group_effort
+        windows = plan_windows(launch.groups, launch.capacity, affordable, warming_rounds)
+        return Plan(dies, windows, share), windows.groups * group_effort
+
+    chosen, effort = plan(gpu.xcds, 1.0)
+    is_shared = habits.communicates or (habits.has_atomics and mean[Feature.ATOMIC_STEPS] > 0)
+    if effort > _SLICE_BEYOND * budget and not is_shared and are_dies_alike(survey, gpu.xcds):
+        chosen, effort = plan(1, 1.0)
+    if effort > _CUTS_BEYOND * budget or (is_arithmetic and effort > budget):
+        least = _LEAST_CUT_INSTRUCTIONS / survey.wave_instructions.max()
+        share = max(min(budget / effort / _CUT_RUNS, _LARGEST_CUT), least)
+        are_trips_equal = survey.variation(Feature.BRANCHES) <= _MOST_TRIP_VARIATION
+        if share <= _LARGEST_CUT and are_trips_equal and is_steady(survey, share):
+            chosen, effort = plan(chosen.dies, share)
+    return chosen if effort * _LEAST_SAVING <= launch.groups * survey.effort else None

@@ -1,0 +1,71 @@
+"""Judging from a survey whether one part of a launch can stand for the rest."""
+
+import numpy as np
+
+from engine.sampling.scouts import Feature
+from engine.sampling.survey import Survey
+
+_TOLERANCE = 0.06
+# What one of each feature costs at most, in instructions. Differences that cost little are ignored.
+_WEIGHTS = {
+    Feature.INSTRUCTIONS: 1,
+    Feature.LINES: 8,
+    Feature.LDS_CYCLES: 1,
+    Feature.ATOMIC_STEPS: 100,
+    Feature.DISTANCE: 0.5,
+    Feature.FAR_LINES: 16,
+}
+_JUDGED, _COSTS = list(_WEIGHTS), np.array(list(_WEIGHTS.values()))
+_NEGLIGIBLE = 0.01
+_LONGEST_SHARE = 0.02  # of the launch, that one workgroup may last beyond the usual
+_LONGEST_RATIO = 1.3
+
+
+def _differ(parts: np.ndarray, whole: np.ndarray, noise: np.ndarray | float = 0.0) -> bool:
+    costs = whole[_JUDGED] * _COSTS
+    allowed = _TOLERANCE * costs + _NEGLIGIBLE * costs.max() + noise
+    return bool((np.abs(parts[..., _JUDGED] - whole[_JUDGED]) * _COSTS > allowed).any())
+
+
+def _alike(survey: Survey, parts: list[np.ndarray]) -> bool:
+    """Whether each part's mean is the whole's, but for the luck of the draw."""
+    # Unlike the deviation, this does not grow with a trend or a step.
+    scatter = np.abs(np.diff(survey.features[:, _JUDGED], axis=0)).mean(0) * _COSTS
+    is_drawn = not survey.is_whole and len(survey.ids) > 16
+    return not any(
+        _differ(part.mean(0), survey.mean, 3 * scatter / np.sqrt(len(part)) * is_drawn)
+        for part in parts
+        if len(part)
+    )
+
+
+def is_even(survey: Survey, rounds: float) -> bool:
+    """Whether all stretches of the grid do the same, and no workgroup outlasts the others."""
+    excess = max(
+        survey.most[each] / max(survey.mean[each], 1)
+        for each in (Feature.LONGEST_WAVE, Feature.INSTRUCTIONS)
+    )
+    has_straggler = excess > _LONGEST_RATIO and (excess - 1) / rounds > _LONGEST_SHARE
+    return not has_straggler and _alike(survey, survey.strata())
+
+
+def are_dies_alike(survey: Survey, dies: int) -> bool:
+    return _alike(survey, [survey.features[survey.ids % dies == die] for die in range(dies)])
+
+
+def is_steady(survey: Survey, share: float) -> bool:
+    """Whether a workgroup goes on as it does until it has run that share of its instructions.
+
+    Coming back to earlier lines is no change here: what caches hold is judged apart.
+    """
+    marks = survey.progress
+    if len(marks) < 3:
+        return True  # too few events to fill a trace
+    marks = marks.copy()
+    marks[:, Feature.FAR_LINES] = 0
+    cut = np.searchsorted(marks[:, Feature.INSTRUCTIONS], share * marks[-1, Feature.INSTRUCTIONS])
+    middle = marks[min(max(cut, 1), len(marks) - 2)]
+    early, late = middle - marks[0], marks[-1] - middle  # the first stretch holds the prologue
+    return not _differ(
+        early / early[Feature.INSTRUCTIONS], late / max(late[Feature.INSTRUCTIONS], 1)
+    )

@@ -1,0 +1,224 @@
+"""Timing the part of a launch that a plan names, extrapolating the rest, and judging the result.
+
+Whole rounds of workgroups are skipped; one die may stand for all; and long waves may leave their
+main loop early, at three lengths, from which the line is followed to their real length.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.emulator.launch import Launch
+from engine.emulator.scheduler import NEVER
+from engine.errors import KernelFault
+from engine.gpu import LINE_BYTES
+from engine.sampling.cuts import Cut, main_loop_end
+from engine.sampling.habits import Habits
+from engine.sampling.journal import Journal
+from engine.sampling.plan import Plan
+from engine.sampling.scouts import Feature
+from engine.sampling.survey import Survey
+from engine.sampling.windows import time_windows
+from engine.timing.chip import Chip, Tally
+from engine.timing.records import Unit
+from engine.timing.totals import executions_of
+
+# What each saving is seen to cost even when nothing speaks against it, as shares of the time.
+_WINDOWS_ERROR, _SLICE_ERROR, _CUTS_ERROR = 0.012, 0.015, 0.015
+_NOTABLE_SHARE = 0.1
+_EXACT_VARIATION = 0.02
+_SHORTEST_CUT_WAVE = 400
+# A footprint surely fits a cache below the first share of it, and surely does not above the second.
+_INFINITY_CACHE_FIT, _L2_FIT = (0.92, 1.15), (0.7, 1.5)
+_HBM_COST = 0.25  # the most that a time grows by when its data moves out of the Infinity Cache
+
+
+@dataclass(frozen=True)
+class Estimate:
+    tally: Tally
+    error: float  # the distance from a full run that is not likely to be passed, as a share
+
+
+class Sample:
+    def __init__(
+        self,
+        chip: Chip,
+        launch: Launch,
+        operations: np.ndarray,
+        habits: Habits,
+        survey: Survey,
+        plan: Plan,
+    ) -> None:
+        self._chip, self._launch, self._operations = chip, launch, operations
+        self._habits, self._survey, self._plan = habits, survey, plan
+        gpu = chip.gpu
+        self._groups = launch.groups if plan.dies > 1 else -(-launch.groups // gpu.xcds)
+        self._footprint = survey.footprint
+        self._fits = self._footprint <= gpu.infinity_cache_bytes * 1.01
+        group_bytes = survey.most[Feature.NEW_LINES] * LINE_BYTES
+        self._die_bytes = min(self._footprint, group_bytes * launch.groups / gpu.xcds)
+        self._round_bytes = min(self._footprint, group_bytes * launch.capacity / gpu.xcds)
+        self._fits_l2 = self._die_bytes <= _L2_FIT[0] * gpu.l2_bytes
+        self._exit_branch, self._displaces = 0, True
+        self.executed_instructions = 0
+
+    def run(self) -> Estimate:
+        """Leaves memory as it was, and the caches as the whole launch would."""
+        estimate, gpu = self._run_as_found(), self._chip.gpu
+        events = estimate.tally.events
+        fetched = events["infinity_cache_fills"] * LINE_BYTES
+        # The shares of the misses that are of lines which skipped work has touched already.
+        again = 1 - self._footprint / max(fetched, 1)
+        again_in_l2 = 1 - self._die_bytes * gpu.xcds / max(events["fabric_read_bytes"], 1)
+        surely = max(again * self._fits, again_in_l2 * self._fits_l2, 0.0)
+        is_cut_or_windowed = self._plan.share < 1 or len(self._plan.windows.ranges) > 1
+        maybe = max(again, again_in_l2 * is_cut_or_windowed, surely)
+        if self._fits:
+            self._leave_caches(fetched)
+        if maybe > _NOTABLE_SHARE and self._memory_share(estimate.tally) > _NOTABLE_SHARE / 2:
+            self._displaces = surely > _NOTABLE_SHARE
+            warm = self._run_as_found()
+            vector = surely * warm.tally.vector + (1 - surely) * estimate.tally.vector
+            change = (
+                abs(warm.tally.events["cycles"] - events["cycles"]) / Tally(vector).events["cycles"]
+            )
+            doubt = change * (maybe - surely + min(surely, 1 - surely))
+            estimate = Estimate(Tally(vector), max(warm.error, estimate.error) + doubt)
+        self._leave_caches(0)
+        return Estimate(estimate.tally, estimate.error + self._cache_error(estimate.tally))
+
+    def _run_as_found(self) -> Estimate:
+        plan = self._plan
+        estimate = self._run_cut_short() if plan.share < 1 else self._run_windows(1.0)
+        if self._groups == self._launch.groups:
+            return estimate
+        tally = Tally(estimate.tally.vector * self._launch.groups / self._groups)
+        tally.events["cycles"] = estimate.tally.events["cycles"]
+        slice_error = _SLICE_ERROR * (0.3 + 0.7 * self._memory_share(tally))
+        return Estimate(tally, float(np.hypot(estimate.error, slice_error)))
+
+    def _run_windows(self, share: float) -> Estimate:
+        """With waves cut to a share of their length."""
+        chip, plan, survey, launch = self._chip, self._plan, self._survey, self._launch
+        journal = Journal(launch)
+        chip.start(launch, self._operations, plan.windows.ranges, plan.dies)
+        chip.observe_with(journal.observer, journal.address)
+        lengths = survey.wave_instructions
+        cut = Cut(
+            np.where(lengths > _SHORTEST_CUT_WAVE, (lengths * share).astype(int), NEVER),
+            self._exit_branch,
+        )
+        if share < 1:
+            cut.apply(chip, launch)
+        is_exact = survey.is_whole or survey.variation(Feature.INSTRUCTIONS) < _EXACT_VARIATION
+        mean = survey.mean[Feature.INSTRUCTIONS] if is_exact and share == 1 else None
+        # The skipped part of a round's waves would have evicted what they loaded.
+        evicts = self._displaces and share < 1 and self._round_bytes > chip.gpu.l2_bytes
+        try:
+            timed = time_windows(
+                chip,
+                plan.windows,
+                plan.dies / chip.gpu.xcds,
+                mean,
+                self._skip,
+                chip.displace_l2 if evicts else None,
+            )
+        finally:
+            journal.swap()
+        self.executed_instructions += int(launch.state["instructions"])
+        error = timed.doubt / timed.tally.events["cycles"]
+        return Estimate(timed.tally, error + _WINDOWS_ERROR * (len(plan.windows.ranges) > 1))
+
+    def _skip(self, groups: int) -> None:
+        """Skipped workgroups bring in at least their share of the footprint."""
+        size, gpu = self._footprint * groups / self._launch.groups, self._chip.gpu
+        if self._displaces and not self._fits:
+            self._chip.displace(int(size) // LINE_BYTES)
+        if self._displaces and not self._fits_l2 and size > gpu.xcds * gpu.l2_bytes / 4:
+            self._chip.displace_l2()
+
+    def _run_cut_short(self) -> Estimate:
+        waves, share = self._launch.occupancy.waves_per_group, self._plan.share
+        self._exit_branch = main_loop_end(
+            self._habits.flow, self._survey.executions, 6 * waves / share
+        )
+        restore_caches = self._chip.save_caches()
+
+        def run_three() -> list[Estimate]:
+            runs = []
+            for thirds in (1, 2, 3):
+                restore_caches()
+                runs.append(self._run_windows(share * thirds / 3))
+            return runs
+
+        try:
+            return self._follow_line(*run_three())
+        except KernelFault:
+            if not self._exit_branch:
+                raise
+        self._exit_branch = 0  # the code after the loop may have relied on all its trips
+        return self._follow_line(*run_three())
+
+    def _follow_line(self, short: Estimate, middle: Estimate, long: Estimate) -> Estimate:
+        instructions = self._groups * self._survey.mean[Feature.INSTRUCTIONS]
+        lines = [_extended(long.tally, start.tally, instructions) for start in (short, middle)]
+        whole, late = lines
+        if whole is None or late is None:
+            return Estimate(long.tally, np.inf)
+        bend = abs(late.events["cycles"] / whole.events["cycles"] - 1)
+        truth = self._survey.executions * self._groups
+        # The share of the launch that the line charges to the wrong instructions.
+        mismatch = (
+            np.abs(executions_of(whole.issues, self._operations) - truth).sum() / 2 / instructions
+        )
+        error = _CUTS_ERROR + bend + mismatch + self._survey.variation(Feature.BRANCHES) / 2
+        return Estimate(whole, float(np.hypot(long.error, error)))
+
+    def _memory_share(self, tally: Tally) -> float:
+        """Roughly, the share of the time that memory beyond the L1s decides."""
+        gpu, events, operations = self._chip.gpu, tally.events, self._operations
+        alu = tally.issues @ np.maximum(
+            operations["cycles"] * (operations["unit"] == Unit.VALU), operations["busy_cycles"]
+        )
+        busiest = max(alu / 4, events["lds_cycles"]) / min(gpu.compute_units, self._launch.groups)
+        misses = events["l2_reads"] + events["l2_writes"] + events["atomic_requests"]
+        latency_bound = misses * gpu.l2_miss_ns * gpu.clock_mhz / 1000 / self._launch.groups
+        waited = latency_bound * max(self._launch.groups / self._launch.capacity, 1)
+        return float(np.clip(min(1 - busiest / events["cycles"], waited / events["cycles"]), 0, 1))
+
+    def _cache_error(self, tally: Tally) -> float:
+        """What the caches would hold is unsure where the footprint is close to their size."""
+        gpu, events, share = self._chip.gpu, tally.events, self._memory_share(tally)
+        fabric_bytes = events["fabric_read_bytes"] + events["fabric_write_bytes"]
+        ns = events["cycles"] / gpu.clock_mhz * 1000
+        error, cache = 0.0, gpu.infinity_cache_bytes
+        if _INFINITY_CACHE_FIT[0] * cache < self._footprint < _INFINITY_CACHE_FIT[1] * cache:
+            error += _HBM_COST * share * min(2 * fabric_bytes / gpu.hbm_gbps / ns, 1)
+        if self._footprint < 2 * gpu.xcds * gpu.l2_bytes:  # earlier launches may have left it in L2
+            error += min(self._footprint / gpu.infinity_cache_gbps / ns, share)
+        low, high = (each * gpu.l2_bytes for each in _L2_FIT)
+        rereads = events["fabric_read_bytes"] > 1.5 * self._die_bytes * gpu.xcds
+        if self._plan.share < 1 and low < self._die_bytes < high and rereads:
+            error += share / 2
+        return error
+
+    def _leave_caches(self, fetched: float) -> None:
+        chip, plan = self._chip, self._plan
+        is_partial = plan.share < 1 or plan.dies < chip.gpu.xcds
+        if is_partial and not self._fits_l2:
+            chip.empty_l2()
+        if not self._fits:
+            chip.displace(chip.gpu.infinity_cache_bytes // LINE_BYTES * is_partial)
+        elif fetched > 0.02 * self._footprint:
+            for offset, size, is_written in self._survey.extents:
+                if size <= chip.gpu.infinity_cache_bytes:
+                    chip.stream_through(offset, size, is_written)
+
+
+def _extended(tally: Tally, start: Tally, instructions: float) -> Tally | None:
+    """Go on as from `start` to `tally`, up to that many instructions."""
+    step = Tally(tally.vector - start.vector)
+    if step.events["instructions"] <= 0:
+        return None
+    factor = (instructions - tally.events["instructions"]) / step.events["instructions"]
+    return Tally(tally.vector + np.maximum(step.vector, 0) * max(factor, 0))

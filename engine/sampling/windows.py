@@ -1,0 +1,104 @@
+"""Timing windows of a grid, and charging the workgroups between them at the windows' rates.
+
+A round is as many workgroups as the chip holds. The first and the last rounds are always timed,
+and only whole rounds are skipped, so that the last, partly filled one stays as it is.
+"""
+
+import itertools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.timing.chip import Chip, Tally
+
+_MOST_WINDOWS = 4
+_MOST_SHARE = 0.6
+
+
+@dataclass(frozen=True)
+class Windows:
+    ranges: list[tuple[int, int]]  # of ids: the head, each window, and the tail
+    capacity: int
+    warming: int  # workgroups at the start of a window that are not measured
+
+    @property
+    def groups(self) -> int:
+        return sum(end - first for first, end in self.ranges)
+
+
+def plan_windows(groups: int, capacity: int, affordable: float, warming_rounds: float) -> Windows:
+    """`warming_rounds` would fill the L2s."""
+    rounds, allowed = groups // capacity, affordable / capacity
+    count = int(min(max(allowed // 4 - 1, 1), _MOST_WINDOWS))
+    length = max(int(allowed / (count + 1.5)), 3)
+    warming = min(max(math.ceil(warming_rounds), length // 4, 1), length // 2)
+    head, tail = max(length // 2, 1), warming
+    skipped = rounds - head - count * length - tail
+    if skipped < (1 - _MOST_SHARE) * rounds:
+        return Windows([(0, groups)], capacity, 0)
+    ranges = [(0, head * capacity)]
+    for window in range(count):
+        first = head + window * length + round(skipped * (window + 0.5) / count)
+        ranges.append((first * capacity, (first + length) * capacity))
+    return Windows([*ranges, ((rounds - tail) * capacity, groups)], capacity, warming * capacity)
+
+
+@dataclass(frozen=True)
+class Timed:
+    tally: Tally  # of all workgroups on the simulated dies
+    doubt: float  # cycles
+
+
+def time_windows(
+    chip: Chip,
+    windows: Windows,
+    die_share: float,
+    group_instructions: float | None,
+    on_skip: Callable[[int], None],
+    on_round: Callable[[], None] | None,
+) -> Timed:
+    """The chip has been started on the windows' ranges.
+
+    `group_instructions` is the mean of the whole grid, if it is known better than the windows tell.
+    `on_skip` gets the number of workgroups in each gap.
+    """
+    capacity, position = windows.capacity, 0
+
+    def run_until(end: int) -> tuple[Tally, int]:
+        """Pauses count the workgroups of the whole chip."""
+        nonlocal position
+        while on_round and (position := (position // capacity + 1) * capacity) < end:
+            chip.run(int((position + capacity // 2) * die_share))
+            on_round()
+        position = end - 1
+        return chip.run(int(end * die_share)), chip.dispatched
+
+    skipped = (windows.ranges[-1][1] - windows.groups) * die_share
+    stretches, counts, start = [], [], windows.ranges[0][1]
+    share = skipped / max(len(windows.ranges) - 2, 1)
+    for (_, earlier_end), (first, end) in itertools.pairwise(windows.ranges):
+        run_until(start)
+        on_skip(first - earlier_end)
+        if end == windows.ranges[-1][1]:
+            break
+        # Workgroups may move in step, so a stretch ends at the same phase of a round as it began.
+        before, dispatched = run_until(start + windows.warming - capacity // 4)
+        start += end - first
+        after, later = run_until(start - capacity // 4)
+        stretches.append(after.vector - before.vector)
+        counts.append(max(later - dispatched, 1))
+    run_until(windows.groups - capacity)
+    tally = chip.run()
+    if not stretches:
+        return Timed(tally, 0.0)
+
+    instructions = np.maximum([Tally(each).events["instructions"] for each in stretches], 1)
+    group_instructions = group_instructions or instructions.sum() / sum(counts)
+    charges = np.array(stretches) * (share * group_instructions / instructions)[:, None]
+    cycles = [Tally(each).events["cycles"] for each in charges]
+    added = Tally(charges.sum(0))
+    # Where two windows differ, the change may lie anywhere between them.
+    doubt = np.abs(np.diff(cycles)).sum() / 2
+    return Timed(Tally(tally.vector + added.vector), doubt)

@@ -1,0 +1,123 @@
+"""The unit and cost of each instruction of a kernel."""
+
+import re
+
+import numpy as np
+
+from engine.gpu import GpuConfig
+from engine.isa.instruction import Encoding, File, Instruction
+from engine.isa.modifier_syntax import WAIT_COUNTERS
+from engine.timing.records import ISSUE_CYCLES, OPERATION, Fence, Reach, Unit
+
+_FETCH_BYTES = 32
+_SLEEP_CYCLES = 64
+# An older wave can take over the ALU only between runs, so they are kept short.
+_LONGEST_RUN = 8
+
+_VECTOR_MEMORY = (Encoding.FLAT, Encoding.GLOBAL, Encoding.SCRATCH, Encoding.MUBUF, Encoding.MTBUF)
+_BRANCHES = ("s_branch", "s_cbranch", "s_setpc", "s_swappc", "s_call")
+_FENCES = {"buffer_inv": Fence.ACQUIRE, "buffer_wbl2": Fence.RELEASE}
+_TRANSCENDENTAL = re.compile(r"v_(exp|log|rcp|rsq|sqrt|sin|cos)_")
+_DIVISION_STEP = re.compile(r"v_div_(scale|fmas|fixup)_f32")
+_MULTIPLY = re.compile(r"v_(mul_(lo|hi)_[iu]32$|mad_[iu]64_)")
+_DOUBLE_WIDTH = re.compile(r"v_pk_.*_f32$|.*_f64$")
+_MFMA = re.compile(r"v_s?mfmac?(?:_scale)?_\w+?_(\d+)x(\d+)x(\d+)(?:_(\d+)b)?_([a-z0-9]+)")
+# Multiply-adds per cycle of one matrix core, by input type.
+_MATRIX_RATES = dict(f64=32, f32=32, xf32=128, f16=256, bf16=256, i8=512, fp8=512, bf8=512)
+_MULTI_BLOCK_RATE = 128
+_GFX950_RATES = dict(f64=16, f16=512, bf16=512, i8=1024, f8f6f4=2048)
+
+
+def unit_of(instruction: Instruction) -> Unit:
+    name, encoding = instruction.name, instruction.encoding
+    if encoding in _VECTOR_MEMORY:
+        return Unit.VMEM
+    if encoding in (Encoding.SMEM, Encoding.DS, Encoding.MATRIX):
+        return {Encoding.SMEM: Unit.SMEM, Encoding.DS: Unit.LDS}.get(encoding, Unit.MATRIX)
+    if name.startswith("v_"):
+        return Unit.VALU
+    if name.startswith(_BRANCHES):
+        return Unit.BRANCH
+    if encoding == Encoding.SOPP:
+        return {"s_waitcnt": Unit.WAIT, "s_barrier": Unit.BARRIER}.get(name, Unit.NOP)
+    return Unit.SALU
+
+
+def build_operations(instructions: list[Instruction], gpu: GpuConfig) -> np.ndarray:
+    """One OPERATION per instruction, and one for the record that follows them."""
+    rows = [_describe(instruction, gpu) for instruction in instructions]
+    for index in reversed(range(len(rows) - 1)):
+        _extend_run(rows[index], rows[index + 1])
+    operations = np.zeros(len(rows) + 1, OPERATION)
+    for name in OPERATION.names or ():
+        operations[name][:-1] = [row.get(name, 0) for row in rows]
+    offsets = np.array([instruction.offset for instruction in instructions])
+    ends = offsets + [instruction.size for instruction in instructions]
+    fetched = np.searchsorted(ends, offsets + _FETCH_BYTES, "right") - np.arange(len(rows))
+    operations["fetched"][:-1] = fetched
+    return operations
+
+
+def _describe(instruction: Instruction, gpu: GpuConfig) -> dict[str, int]:
+    unit, name, fields = unit_of(instruction), instruction.name, instruction.fields
+    row = dict(unit=int(unit), length=1, cycles=ISSUE_CYCLES)
+    if unit == Unit.VALU:
+        if _TRANSCENDENTAL.match(name):
+            row["cycles"] = 16 if name.endswith("f64") else gpu.transcendental_cycles
+        elif _DIVISION_STEP.match(name):
+            row["cycles"] = gpu.division_step_cycles
+        elif _MULTIPLY.match(name):
+            row["cycles"] = gpu.integer_multiply_cycles
+        row["energy"] = ISSUE_CYCLES * (2 if _DOUBLE_WIDTH.match(name) else 1)
+        results = (instruction.operands.get(role) for role in ("dst", "sdst"))
+        if any(result and result.file == File.SGPR for result in results):
+            row["scalar_delay"] = gpu.sgpr_write_cycles
+    elif unit == Unit.MATRIX and (shape := _MFMA.match(name)):
+        row["busy_cycles"] = _matrix_cycles(instruction, shape)
+        row["holds_alu"] = shape[5] in ("f32", "f64")
+    elif unit == Unit.WAIT:
+        row["vm_count"] = WAIT_COUNTERS["vmcnt"].read(fields["simm16"])
+        row["lgkm_count"] = WAIT_COUNTERS["lgkmcnt"].read(fields["simm16"])
+    elif unit == Unit.LDS:  # data leaves the registers a dword at a time
+        sent = (instruction.operands.get(role) for role in ("data", "data1"))
+        row["cycles"] += ISSUE_CYCLES * sum(operand.dwords for operand in sent if operand)
+    elif unit == Unit.VMEM:
+        row["is_flat"] = instruction.encoding == Encoding.FLAT
+        skips_l1 = Reach.L2 if fields.get("nt") else Reach.L1
+        row["reach"] = Reach.FABRIC if fields.get("sc1") else skips_l1
+        row["is_streaming"] = fields.get("nt", 0)
+        if fields.get("sc1"):
+            row["fence"] = _FENCES.get(name, Fence.NONE)
+    elif name == "s_setprio":
+        row["priority"] = fields["simm16"] % 4 + 1
+    elif name == "s_nop":
+        row["cycles"] = ISSUE_CYCLES * (fields["simm16"] % 16 + 1)
+    elif name == "s_sleep":
+        row["cycles"] = max(_SLEEP_CYCLES * (fields["simm16"] % 128), ISSUE_CYCLES)
+    return row
+
+
+def _extend_run(row: dict[str, int], rest: dict[str, int]) -> None:
+    if row["unit"] == rest["unit"] == Unit.VALU and rest["length"] < _LONGEST_RUN:
+        if "scalar_delay" in rest:
+            row["scalar_delay"] = row["cycles"] + rest["scalar_delay"]
+        for name in ("length", "cycles", "energy"):
+            row[name] += rest[name]
+
+
+def _matrix_cycles(instruction: Instruction, shape: re.Match[str]) -> int:
+    m, n, k, blocks = (int(number or 1) for number in shape.groups()[:4])
+    inputs = shape[5]
+    rate = _MATRIX_RATES.get(inputs, 0)
+    if instruction.name.startswith("v_smfmac"):  # it skips half of its depth, and so of its time
+        is_deep = instruction.operands["src1"].dwords >= 8
+        return m * n * k // (rate * (4 if is_deep else 2))
+    # gfx950 doubles the rate only in its new, deeper shapes, and halves that of f64.
+    if instruction.arch == "gfx950" and inputs in _GFX950_RATES:
+        is_deep = instruction.operands["src0"].dwords >= 4
+        rate = _GFX950_RATES[inputs] if is_deep or inputs == "f64" else rate
+        if inputs == "f8f6f4" and min(instruction.fields[key] for key in ("cbsz", "blgp")) < 2:
+            rate //= 2  # an 8-bit operand
+    if blocks > 1:
+        rate = rate // 2 if inputs == "f64" else min(rate, _MULTI_BLOCK_RATE)
+    return max(m * n * k * blocks // max(rate, 1), ISSUE_CYCLES)

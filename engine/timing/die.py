@@ -1,0 +1,105 @@
+"""One die: its first workgroups, a quantum of its CUs, and the write-back that ends a launch."""
+
+from typing import Any
+
+from engine.emulator.scheduler import launch_at
+from engine.gpu import SIMDS
+from engine.support.native import clear_bytes, i64_at, inlined, internal
+from engine.timing.cu.answers import take_answers
+from engine.timing.cu.issue import ASLEEP, TIME_SHIFT
+from engine.timing.cu.l1 import empty_l1
+from engine.timing.cu.pipeline import run_quantum
+from engine.timing.cu.workgroups import start_next_group
+from engine.timing.dispatcher import has_group
+from engine.timing.memory.l2 import write_back
+from engine.timing.memory.snoop_filter import take_probes
+from engine.timing.memory.tags import WAY_BYTES
+from engine.timing.records import (
+    COMPUTE_UNIT_BYTES,
+    PENDING,
+    SLOTS,
+    TIMED_GROUP_BYTES,
+    TIMED_WAVE_BYTES,
+    TRACE_BYTES,
+    compute_unit_at,
+    fabric_at,
+)
+
+CU_WORKSPACE_BYTES = SLOTS * (TIMED_WAVE_BYTES + TIMED_GROUP_BYTES + TRACE_BYTES)
+
+
+@inlined
+def _reset_compute_unit(chip: Any, die: Any, index: int) -> None:
+    """Its caches do not outlive a launch."""
+    address = die.compute_units + index * COMPUTE_UNIT_BYTES
+    clear_bytes((address, COMPUTE_UNIT_BYTES))
+    cu = compute_unit_at(address)
+    cu.address, cu.index, cu.last_page = address, index, -1
+    for slot in range(SLOTS):
+        cu.keys[slot] = ASLEEP
+    cu.waves = die.workspace + index * CU_WORKSPACE_BYTES
+    cu.groups = cu.waves + SLOTS * TIMED_WAVE_BYTES
+    cu.traces = cu.groups + SLOTS * TIMED_GROUP_BYTES
+    cu.l1 = die.l1s + index * chip.l1.sets * chip.l1.width * WAY_BYTES
+    empty_l1(chip, cu)
+    size = chip.tlb.sets * chip.tlb.width * WAY_BYTES
+    cu.tlb = die.tlbs + index * size
+    clear_bytes((cu.tlb, size))
+    # Consecutive workgroups go to different shader engines, so neighbours here are not pairs.
+    pair = index % ((chip.cus_per_xcd + 1) // 2)
+    size = chip.scalar_cache.sets * chip.scalar_cache.width * WAY_BYTES
+    cu.scalar_cache = die.scalar_caches + 2 * pair * size
+    cu.scalar_cells = cu.scalar_cache + size
+    clear_bytes((cu.scalar_cache, size))
+    i64_at(die.active)[index] = address
+    die.active_count += 1
+
+
+@internal
+def fill_die(chip: Any, die: Any) -> None:
+    """Deal out the first workgroups, one to each CU in turn. The SIMD that the die tries first
+    moves on with each, whatever the CU, so single waves end up unevenly spread."""
+    waves = launch_at(die.launch).waves
+    for turn in range(chip.cus_per_xcd * chip.groups_per_cu):
+        if not has_group(chip, die):
+            return
+        if turn < chip.cus_per_xcd:
+            _reset_compute_unit(chip, die, turn)
+        cu = compute_unit_at(i64_at(die.active)[turn % chip.cus_per_xcd])
+        best, least_distance = 0, SIMDS
+        for place in range(chip.groups_per_cu):
+            distance = (place * waves - turn) & (SIMDS - 1)
+            if distance < least_distance and not cu.taken_places >> place & 1:
+                best, least_distance = place, distance
+        cu.taken_places |= 1 << best
+        start_next_group(chip, die, cu, best, 0)
+
+
+@inlined
+def _run_compute_units(chip: Any, die: Any, until: int) -> None:
+    active, count, earliest, kept = i64_at(die.active), die.active_count, ASLEEP, 0
+    # The CU that goes first gets the head of every shared queue, so the order rotates.
+    first = chip.quanta * 97 % count if count > 1 else 0
+    for turn in range(first, first + count):
+        cu = compute_unit_at(active[turn if turn < count else turn - count])
+        earliest = min(earliest, run_quantum(chip, die, cu, until))
+    for place in range(count):
+        active[kept] = active[place]
+        kept += compute_unit_at(active[place]).live_groups > 0
+    die.active_count, die.next_time = kept, min(earliest >> TIME_SHIFT, PENDING)
+
+
+@internal
+def advance_die(chip: Any, die: Any) -> None:
+    """One quantum. It touches nothing that another die does."""
+    until = chip.quantum_start + chip.quantum
+    take_probes(chip, fabric_at(chip.fabric), die)
+    if die.request_count or die.note_count:
+        take_answers(chip, die)
+    die.quantum_start, die.next_time = chip.quantum_start, PENDING
+    if die.active_count:
+        _run_compute_units(chip, die, until)
+    if not die.active_count and die.cleaned < die.dirtied:
+        die.write_free = max(die.write_free, die.end)
+        write_back(chip, die, die.end, float(until))
+        die.next_time = int(die.write_free) if die.cleaned < die.dirtied else PENDING

@@ -1,0 +1,1 @@
+"""The blocks that compute units share, from L2 to HBM."""

@@ -1,0 +1,25 @@
+"""One channel of HBM. Each of its banks has one row open, and opening another costs bandwidth.
+
+`hbm_gbps` is the rate of a stream, which opens each row once.
+"""
+
+from typing import Any
+
+from engine.gpu import LINE_SHIFT
+from engine.support.native import inlined
+from engine.timing.memory.hashing import quotient, spread
+
+
+@inlined
+def use_hbm(chip: Any, fabric: Any, channel: Any, local: int, size: int, time: float) -> float:
+    fabric.events.hbm_traffic_bytes += size
+    row = quotient(local << LINE_SHIFT, chip.hbm_row_bytes)
+    bank = spread(row, chip.hbm_banks)
+    if channel.open_rows[bank] != row:
+        channel.open_rows[bank] = row
+        size += chip.hbm_row_miss_bytes
+    size = int(size * chip.hbm_data_share)
+    fabric.events.hbm_busy_bytes += size
+    cycles = size * chip.hbm_pace
+    channel.hbm_free = max(channel.hbm_free, chip.quantum_start) + cycles
+    return max(time, channel.hbm_free)

@@ -1,0 +1,79 @@
+"""The sets of a cache.
+
+A set holds four arrays with an entry for each way: tags, ranks, flags and sharers. Zeros are an
+empty set.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from engine.support.native import inlined, lowest_bit, u8_at, u32_at, word
+from engine.timing.memory.replacement import note_empty, note_use, victim
+from engine.timing.vectors import matching_tags
+
+WAY_BYTES = 8
+NO_LINE = -1
+BOTH_SECTORS = 0b11  # the flags of a line whose two halves are present
+
+
+@inlined
+def set_at(cache: Any, sets: int, index: int) -> int:
+    return sets + index * cache.width * WAY_BYTES
+
+
+@inlined
+def _ranks(cache: Any, tags: int) -> int:
+    return tags + 4 * cache.width
+
+
+@inlined
+def flags_of(cache: Any, tags: int) -> Any:
+    return u8_at(tags + 6 * cache.width)
+
+
+@inlined
+def sharers_of(cache: Any, tags: int) -> Any:
+    return u8_at(tags + 7 * cache.width)
+
+
+@inlined
+def line_in(tags: int, way: int) -> int:
+    return word(tags, way) - 1
+
+
+@inlined
+def find(cache: Any, tags: int, line: int) -> int:
+    """The way that holds a line, or -1."""
+    way = -1
+    for first in range(0, cache.width, 16):
+        matches = matching_tags((tags + 4 * first, line + 1))
+        way = first + lowest_bit((matches,)) if matches else way
+    return way
+
+
+@inlined
+def look_up(cache: Any, tags: int, line: int, is_streaming: int) -> tuple[int, int]:
+    """Uses a line, which may have to evict another. Returns its way and the way's earlier line."""
+    way, earlier = find(cache, tags, line), line
+    if way < 0:
+        way = victim(cache, _ranks(cache, tags))
+        earlier = line_in(tags, way)
+        u32_at(tags)[way] = line + 1
+    note_use(cache, _ranks(cache, tags), way, is_streaming)
+    return way, earlier
+
+
+@inlined
+def take_flags(cache: Any, tags: int, way: int, is_new: bool, added: int) -> int:
+    """Adds flags to a way. Returns those that its line had."""
+    flags = flags_of(cache, tags)
+    held: Any = 0 if is_new else np.int64(flags[way])
+    flags[way] = held | added
+    return held
+
+
+@inlined
+def drop(cache: Any, tags: int, way: int) -> None:
+    u32_at(tags)[way] = 0
+    note_empty(cache, _ranks(cache, tags), way)
