@@ -1,11 +1,12 @@
 """What is simulated: the benchmarks, and the times that they took on real hardware."""
 
 from experiments.catalogue import benchmark_names, find_benchmark, measurements_folder
-from experiments.definition import Benchmark
-from experiments.errors import BenchmarkError, InvalidPoint, WrongResult
-from experiments.host import Host, blocks
-from experiments.parameter import Parameter, Point
-from experiments.runner import FIDELITIES, Outcome, run_point
+from experiments.kit.definition import Benchmark
+from experiments.kit.errors import BenchmarkError, InvalidPoint, WrongResult
+from experiments.kit.hooks import depends_on
+from experiments.kit.host import Host, blocks
+from experiments.kit.parameter import Parameter, Point
+from experiments.kit.runner import FIDELITIES, Outcome, run_point
 
 __all__ = [
     "FIDELITIES",
@@ -19,6 +20,7 @@ __all__ = [
     "WrongResult",
     "benchmark_names",
     "blocks",
+    "depends_on",
     "find_benchmark",
     "measurements_folder",
     "run_point",

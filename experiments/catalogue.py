@@ -9,12 +9,16 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from engine.spelling import suggestion
-from experiments.definition import Benchmark
-from experiments.errors import BenchmarkError
-from experiments.user_file import SOURCE_SUFFIXES, named_files, run_file
+from engine.support.spelling import suggestion
+from experiments.kit.definition import Benchmark
+from experiments.kit.errors import BenchmarkError
+from experiments.kit.user_file import UserFile
+from experiments.kit.watch import Signature, signature
 
 _ROOT = Path(__file__).parent
+EXAMPLES = _ROOT / "examples"
+# With the files that loading read, so that it is done again after an edit.
+_loaded: dict[Path, tuple[Benchmark, dict[str, Signature | None]]] = {}
 
 
 def benchmark_names() -> list[str]:
@@ -33,13 +37,20 @@ def find_benchmark(name_or_path: str | Path) -> Benchmark:
     name = str(name_or_path)
     if not name.endswith(".py"):
         return _load_shipped(name)
-    path = Path(name).expanduser().resolve()
+    path = benchmark_file(name)
     if not path.is_file():
         raise BenchmarkError(f"the benchmark file {path} does not exist")
-    files = named_files(path, path.with_suffix(".hip"))
-    return _load_file(
-        path, frozenset((file, file.stat().st_mtime_ns, file.stat().st_size) for file in files)
-    )
+    if path not in _loaded or any(signature(file) != was for file, was in _loaded[path][1].items()):
+        _loaded[path] = _load_file(path)
+    return _loaded[path][0]
+
+
+def benchmark_file(name: str) -> Path:
+    """Where a benchmark's file is. The manual's `examples/...` works outside a checkout too."""
+    path = Path(name).expanduser()
+    if path.parts[0] == EXAMPLES.name and not Path(EXAMPLES.name).exists():
+        path = _ROOT / path
+    return path.resolve()
 
 
 @cache
@@ -47,19 +58,13 @@ def _load_shipped(name: str) -> Benchmark:
     if name not in benchmark_names():
         raise BenchmarkError(f"unknown benchmark '{name}'; {suggestion(name, benchmark_names())}")
     module = importlib.import_module(f"experiments.{name}.benchmark")
-    folder = _ROOT / name
-    files = [*folder.rglob("*"), *_ROOT.glob("shared/*"), *_ROOT.glob("*.py")]
-    sources = sorted(path for path in files if path.suffix in SOURCE_SUFFIXES)
-    benchmark = _complete(vars(module), name, folder / "benchmark.py")
-    return dataclasses.replace(benchmark, sources=tuple(sources))
+    return _complete(vars(module), name, _ROOT / name / "benchmark.py")
 
 
-@cache
-def _load_file(path: Path, versions: frozenset[tuple[Path, int, int]]) -> Benchmark:
-    """`versions` is part of the cache's key, so that edited files are run again."""
-    benchmark = _complete(run_file(path), path.stem, path)
-    sources = named_files(path, path.parent / str(benchmark.kernels))
-    return dataclasses.replace(benchmark, sources=tuple(sorted(sources)))
+def _load_file(path: Path) -> tuple[Benchmark, dict[str, Signature | None]]:
+    file = UserFile(path)
+    benchmark = file.enclose(_complete(file.run(), path.stem, path))
+    return benchmark, file.watch.peek().read
 
 
 def _complete(namespace: Mapping[str, Any], name: str, file: Path) -> Benchmark:

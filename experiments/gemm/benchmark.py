@@ -1,13 +1,13 @@
 """A generated GEMM kernel on the matrix cores; every option of the client is a parameter."""
 
 from experiments import Benchmark, Host, Point
-from experiments.gemm import rules
 from experiments.gemm.errors import Unsupported
-from experiments.gemm.instructions import ARCHITECTURES
-from experiments.gemm.kernel import generate
-from experiments.gemm.problem import Problem
+from experiments.gemm.generator import rules
+from experiments.gemm.generator.instructions import ARCHITECTURES
+from experiments.gemm.generator.kernel import generate
+from experiments.gemm.generator.solution import Solution
+from experiments.gemm.problem.definition import Problem
 from experiments.gemm.run import Protocol, run_protocol
-from experiments.gemm.solution import Solution
 
 _FLOPS_PER_INSTRUCTION = 4096
 

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from experiments.errors import WrongResult
-from experiments.gemm import tiling
-from experiments.gemm.formats import ACCUMULATORS, SCALE_BIAS, dtype_of
-from experiments.gemm.inputs import Inputs
-from experiments.gemm.layouts import Layout, problem_layouts
-from experiments.gemm.problem import SIDES, Problem
-from experiments.gemm.reference import check_result
-from experiments.gemm.solution import Solution
+from experiments.gemm.generator import tiling
+from experiments.gemm.generator.solution import Solution
+from experiments.gemm.problem.definition import SIDES, Problem
+from experiments.gemm.problem.formats import ACCUMULATORS, SCALE_BIAS, dtype_of
+from experiments.gemm.problem.inputs import Inputs
+from experiments.gemm.problem.layouts import Layout, problem_layouts
+from experiments.gemm.problem.reference import check_result
+from experiments.kit.errors import WrongResult
 
 if TYPE_CHECKING:
     from engine import Buffer, Device, Kernel, Run

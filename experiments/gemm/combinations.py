@@ -9,13 +9,20 @@ from dataclasses import dataclass
 from typing import Any
 
 import engine
-from experiments.errors import InvalidPoint, WrongResult
-from experiments.gemm import rules, run
-from experiments.gemm.arguments import GPU_OF_ARCH
-from experiments.gemm.instructions import ARCHITECTURES, SMALL_TYPES, instructions_for
-from experiments.gemm.kernel import generate
-from experiments.gemm.problem import INIT_MODES, SIDES, TYPE_BITS, Problem
-from experiments.gemm.solution import LOAD_PATHS, STORE_PATHS, STREAM_K_MODES, TO_VGPR, Solution
+from experiments.gemm import run
+from experiments.gemm.cli.arguments import GPU_OF_ARCH
+from experiments.gemm.generator import rules
+from experiments.gemm.generator.instructions import ARCHITECTURES, SMALL_TYPES, instructions_for
+from experiments.gemm.generator.kernel import generate
+from experiments.gemm.generator.solution import (
+    LOAD_PATHS,
+    SCHEDULERS,
+    STORE_PATHS,
+    STREAM_K_MODES,
+    Solution,
+)
+from experiments.gemm.problem.definition import INIT_MODES, INPUT_TYPES, SIDES, TYPE_BITS, Problem
+from experiments.kit.errors import InvalidPoint, WrongResult
 
 Choices = dict[str, Any]
 
@@ -63,7 +70,7 @@ def _complete(rng: random.Random, types: Choices) -> Combination:
 
 
 def _draw_types(rng: random.Random) -> Choices:
-    type_a = type_b = rng.choice([*TYPE_BITS, *SMALL_TYPES])
+    type_a = type_b = rng.choice([*INPUT_TYPES, *SMALL_TYPES])
     is_small = type_a in SMALL_TYPES
     if is_small and rng.random() < 0.5:
         type_b = rng.choice(SMALL_TYPES)
@@ -118,8 +125,10 @@ def _draw_tile(rng: random.Random, types: Choices) -> Choices:
 def _draw_schedule(rng: random.Random) -> Choices:
     schedule: Choices = {"store": rng.choice(STORE_PATHS), "betaInFMA": rng.random() < 0.7}
     if rng.random() < 0.6:
-        schedule |= {"prefetch": True, "prefetchInFlight": rng.choice([1, 2])}
+        schedule |= {"prefetch": True, "prefetchInFlight": rng.choice([1, 1, 2, 2, 3, 4])}
+        schedule["prefetchMixMemOps"] = rng.random() < 0.4
         schedule["prefetchLDSFactor"] = rng.choice([0, 0, 1, 2])
+    schedule["scheduler"] = rng.choice(["Priority", "Priority", *SCHEDULERS])
     if rng.random() < 0.4:
         schedule["workgroupMappingDim"] = rng.choice([0, 1])
         schedule["workgroupMappingValue"] = rng.choice([2, 3, 8])
@@ -134,10 +143,13 @@ def _draw_paths(rng: random.Random, options: Choices) -> Choices:
     paths: Choices = {"ldsBankSwizzle": rng.choice(["None", "Swizzle"])}
     for side in SIDES:
         paths[f"load_{side}"] = rng.choice(LOAD_PATHS)
-        if paths[f"load_{side}"] != TO_VGPR and rng.random() < 0.4:
-            paths[f"padLDS_{side}"] = f"{rng.choice([48, 128, 256, 1024])},{rng.choice([4, 8, 16])}"
+        if "LDS" in paths[f"load_{side}"] and rng.random() < 0.4:
+            length = rng.choice([-1, 48, 128, 256, 1024])
+            paths[f"padLDS_{side}"] = f"{length},{rng.choice([-1, 4, 8, 16])}"
         if options.get(f"scale_{side}") == "Separate":
             paths[f"loadScale_{side}"] = rng.choice(LOAD_PATHS)
+    if options.get("swizzleScale") and options.get("prefetch"):
+        paths["prefetchScale"] = rng.random() < 0.7
     if rng.random() < 0.15:
         paths |= {"tailLoops": False, "K": int(options["wgts"].split("x")[2]) * rng.randint(1, 5)}
     return paths

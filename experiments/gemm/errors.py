@@ -1,6 +1,6 @@
 """What the GEMM client raises, besides InvalidPoint for a broken rule and WrongResult."""
 
-from experiments.errors import InvalidPoint
+from experiments.kit.errors import InvalidPoint
 
 
 class Unsupported(InvalidPoint):

@@ -12,14 +12,14 @@ from typing import Any
 import psutil
 
 import engine
-from experiments.errors import InvalidPoint
-from experiments.gemm import rules
 from experiments.gemm.buffers import GemmBuffers
-from experiments.gemm.inputs import Inputs, make_inputs
-from experiments.gemm.instructions import peak_tflops
-from experiments.gemm.kernel import GemmKernel
-from experiments.gemm.options import Options, option
-from experiments.gemm.problem import Problem
+from experiments.gemm.generator import rules
+from experiments.gemm.generator.instructions import peak_tflops
+from experiments.gemm.generator.kernel import GemmKernel
+from experiments.gemm.problem.definition import Problem
+from experiments.gemm.problem.inputs import Inputs, make_inputs
+from experiments.gemm.problem.options import Options, option
+from experiments.kit.errors import InvalidPoint
 
 # A sampled timing is paired with a functional validation if the problem is within both limits.
 _CHEAP_FLOPS = 2**32
@@ -36,9 +36,9 @@ _HOST_BYTES_PER_ELEMENT = 24
 class Protocol(Options):
     """How a kernel is timed."""
 
-    num_warmup: int = option(3, "untimed launches", low=0, high=1000)
+    num_warmup: int = option(3, "untimed launches", low=0, high=100_000)
     num_outer: int = option(5, "timed windows", low=1, high=1000)
-    num_inner: int = option(2, "launches in a window", low=1, high=1000)
+    num_inner: int = option(2, "launches in a window", low=1, high=100_000)
     rotating_buff_size: int = option(
         32_000_000, "launches take turns on copies of the matrices that fill these bytes", low=0
     )
@@ -58,8 +58,15 @@ class Measurement:
     verified: bool | None
     """True, or None if the result was not validated. A wrong one raises WrongResult."""
     sampled: bool
+    calibrated: bool
+    """Whether measurements back the GPU's timing."""
     counters: dict[str, Any]
     """The engine's, for one launch."""
+
+
+def backing(gpu_name: str, is_calibrated: bool) -> str:
+    """Goes with every simulated time that is shown."""
+    return f"{'' if is_calibrated else 'no '}measurements back the timing of {gpu_name}"
 
 
 def validate(kernel: GemmKernel, problem: Problem, gpu: engine.GpuConfig) -> None:
@@ -83,7 +90,9 @@ def benchmark(
     tflops = problem.flops / (time_ms * 1e9)
     peak = peak_tflops(kernel.solution.instruction, problem.type_A, problem.type_B, gpu)
     counters = dict(device.counters)
-    return Measurement(time_ms, tflops, tflops / peak, verified, device.sampled, counters)
+    return Measurement(
+        time_ms, tflops, tflops / peak, verified, device.sampled, gpu.calibrated, counters
+    )
 
 
 def run_protocol(
@@ -142,15 +151,11 @@ def _middle_time(
     device: engine.Device, kernel: engine.Kernel, copies: list[GemmBuffers], protocol: Protocol
 ) -> float:
     """The middle one of the timed launches, after the device has extrapolated those before it."""
-
-    def launch_earlier(index: int) -> None:
-        copies[index % len(copies)].launch(kernel)
-
-    earlier = (protocol.num_warmup + protocol.launches - 1) // 2
-    device.repeat(earlier, launch_earlier)
+    turns, earlier = itertools.cycle(copies), (protocol.num_warmup + protocol.launches - 1) // 2
+    device.warm_up(earlier, lambda: next(turns).launch(kernel))
     device.reset_counters()
     with device.window() as window:
-        copies[earlier % len(copies)].launch(kernel)
+        next(turns).launch(kernel)
     return window.time_ms
 
 

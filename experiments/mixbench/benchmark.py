@@ -3,7 +3,7 @@
 import numpy as np
 
 from experiments import Benchmark, Host, Point
-from experiments.host import ALL_PASSES
+from experiments.kit.host import ALL_PASSES
 from experiments.shared.parameters import count, threads
 from experiments.shared.rounding import small_fma
 from experiments.shared.shapes import cover

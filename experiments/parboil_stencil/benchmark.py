@@ -3,7 +3,7 @@
 import numpy as np
 
 from experiments import Benchmark, Host, Point, blocks
-from experiments.host import ALL_PASSES
+from experiments.kit.host import ALL_PASSES
 from experiments.shared.parameters import count, edge
 from experiments.shared.rounding import rounding_bound
 from experiments.shared.shapes import face_neighbours, interior

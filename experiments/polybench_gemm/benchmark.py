@@ -3,7 +3,7 @@
 import numpy as np
 
 from experiments import Host, Point
-from experiments.host import ALL_PASSES
+from experiments.kit.host import ALL_PASSES
 from experiments.shared.matrix_product import ALPHA, BETA, gemm, product, product_benchmark
 from experiments.shared.rounding import rounding_bound
 

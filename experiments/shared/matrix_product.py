@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from experiments import Benchmark, Host, Parameter, Point, blocks
-from experiments.host import Step
+from experiments.kit.host import Step
 from experiments.shared.parameters import edge
 from experiments.shared.shapes import cover
 

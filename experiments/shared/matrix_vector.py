@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from experiments import Benchmark, Host, Point
-from experiments.host import Step
+from experiments.kit.host import Step
 from experiments.shared.matrix_product import product
 from experiments.shared.parameters import count, require_indexable, threads
 from experiments.shared.rounding import rounding_bound

@@ -3,7 +3,7 @@
 import numpy as np
 
 from experiments import Host, blocks
-from experiments.host import Shape
+from experiments.kit.host import Shape
 
 
 def cover(items: int, block_edge: int, dimensions: int = 1) -> tuple[Shape, Shape]:

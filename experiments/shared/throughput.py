@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from experiments import Benchmark, Host, Point, blocks
-from experiments.host import WARMUP_PASSES
+from experiments.kit.host import WARMUP_PASSES
 from experiments.shared.parameters import block_count, count, threads
 from experiments.shared.rounding import iterate, small_fma
 

@@ -4,7 +4,7 @@ import csv
 
 from experiments import benchmark_names, measurements_folder
 
-NAMES = [name for name in benchmark_names() if name != "gemm"]
+NAMES = [name for name in benchmark_names() if name not in ("gemm", "aiter_gemm")]
 TABLES = [
     table
     for gpu in ("mi300a", "mi300x")

@@ -20,7 +20,10 @@ def spoiled(values):
     return values
 
 
-@pytest.mark.parametrize("name", NAMES)
+WITH_OUTPUTS = [name for name in NAMES if name != "empty_kernel"]
+
+
+@pytest.mark.parametrize("name", WITH_OUTPUTS)
 def test_a_benchmark_verifies_and_would_catch_a_wrong_output(name, monkeypatch):
     expect, checked = Host.expect, []
 
@@ -40,7 +43,7 @@ def test_a_benchmark_verifies_and_would_catch_a_wrong_output(name, monkeypatch):
     assert outcome.sim_ms > 0
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", WITH_OUTPUTS)
 def test_random_ragged_points_verify_or_are_refused(name):
     benchmark = find_benchmark(name)
     rng = np.random.default_rng(list(name.encode()))

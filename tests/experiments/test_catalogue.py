@@ -14,8 +14,8 @@ GPU = load_gpu("mi300x")
 
 
 def test_everything_is_shipped():
-    assert len(NAMES) == 32
-    assert sum(len(measured_points(table)) for table in TABLES) == 984
+    assert len(NAMES) == 40
+    assert sum(len(measured_points(table)) for table in TABLES) == 1201
     assert measurements_folder("mi355x") is None
 
 

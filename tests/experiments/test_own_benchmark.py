@@ -10,6 +10,7 @@ import pytest
 
 from engine import load_gpu
 from experiments import BenchmarkError, InvalidPoint, WrongResult, find_benchmark, run_point
+from orchestrator.cluster.snapshot import Snapshot
 
 ROOT = Path(__file__).parents[2]
 GPU = load_gpu("mi300a")
@@ -28,7 +29,7 @@ def edit(path, old, new):
 
 def test_the_example_runs_from_any_folder(saxpy):
     benchmark = find_benchmark(saxpy)
-    assert (benchmark.name, benchmark.sources) == ("saxpy", (saxpy.with_suffix(".hip"), saxpy))
+    assert (benchmark.name, benchmark.kernels) == ("saxpy", saxpy.with_suffix(".hip"))
     outcome = run_point(benchmark, POINT, GPU, "auto")
     assert (outcome.fidelity, outcome.verified) == ("full", True)
     assert outcome.sim_ms > 0
@@ -79,7 +80,7 @@ def test_a_host_program_must_return_its_time(saxpy, result):
         run_point(find_benchmark(saxpy), POINT, GPU, "full")
 
 
-def test_the_files_that_a_benchmark_names_are_its_sources(saxpy):
+def test_the_files_that_a_benchmark_names_are_kept_from_the_start(saxpy):
     folder = saxpy.parent
     (folder / "parts").mkdir()
     (folder / "parts" / "outer.h").write_text('#include "inner.h"')
@@ -88,7 +89,8 @@ def test_the_files_that_a_benchmark_names_are_its_sources(saxpy):
         (folder / name).touch()
     edit(saxpy.with_suffix(".hip"), "<hip/hip_runtime.h>", '"parts/outer.h"')
     edit(saxpy, "from experiments", "import sizes\nfrom experiments")
-    names = {source.name for source in find_benchmark(saxpy).sources}
+    labels = Snapshot([find_benchmark(saxpy)]).stored()["saxpy"]["states"]
+    names = {Path(label[5:]).name for label in labels if label.startswith("file:")}
     assert names == {"saxpy.py", "saxpy.hip", "sizes.py", "table.npy", "outer.h", "inner.h"}
 
 

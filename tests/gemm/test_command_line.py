@@ -1,28 +1,11 @@
 """python -m experiments.gemm."""
 
-import shlex
 from pathlib import Path
 
 import pytest
 import yaml
 
-from experiments.gemm.__main__ import main
-
 SMALL = "-M 70 -N 50 -K 90"
-
-
-@pytest.fixture
-def client(tmp_path, monkeypatch, capsys):
-    """Runs a command line in an empty folder, checks its exit status and returns what it said."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(line, status=0):
-        actual = main(shlex.split(line))
-        said = "".join(capsys.readouterr())
-        assert actual == status, said
-        return said
-
-    return run
 
 
 def read(path):
@@ -96,10 +79,11 @@ def test_other_spellings(client, line, expected):
     ("line", "status", "named"),
     [
         ("validate --wgts 64x64x64 --mac_m 64", 1, "--mac_m"),
-        ("validate --prefetchScale", 1, "not implemented"),
+        ("validate --prefetch maybe", 1, "neither true nor false"),
+        ("info select", 1, "do not go together"),
         ("validate --nonsense", 1, "--nonsense"),
         ("validate --typ_A=half", 1, "did you mean --type_A?"),
-        ("validate --streamk TwoTile", 1, "did you mean --streamK?"),
+        ("validate --streamq TwoTile", 1, "did you mean --streamK?"),
         ("validate --arch mi355x", 1, "--gpu mi355x"),
         ("validate --lds X", 1, "--lds"),
         ("validate --lds A --load_A BufferToLDS", 1, "--load_A"),
@@ -118,7 +102,14 @@ def test_refusals(client, line, status, named):
 
 @pytest.mark.parametrize(
     ("text", "named"),
-    [("version: 2", "version 2"), ("wgt: 1", "'wgts'"), ("[1", "YAML"), ("", "option: value")],
+    [
+        ("version: 2", "version 2"),
+        ("wgt: 1", "'wgts'"),
+        ("[1", "line 1"),
+        ("", "key: value"),
+        ("M: 1\nm: 2", "twice"),
+        ("trans_A:", "trans_A"),
+    ],
 )
 def test_bad_config_files(client, text, named):
     Path("c.yaml").write_text(text)
@@ -133,15 +124,17 @@ def test_benchmark_is_the_default_command(client):
     said = client(f"{SMALL} --yaml r.yaml")
     for word in ("ms", "TFLOP/s", "of peak", "VGPRs", "LDS", "bottleneck", "passed"):
         assert word in said
-    assert "no measurements" not in said
+    assert "timing:          measurements back the timing of mi300x" in said
     results = read("r.yaml")
     assert results["tflops"] == pytest.approx(2 * 70 * 50 * 90 / results["time_ms"] / 1e9)
-    assert results["verified"] is True
+    assert results["verified"] is results["calibrated"] is True
 
 
 def test_results_say_what_does_not_back_them(client):
-    said = client(f"benchmark {SMALL} --arch gfx950 --noCheck --yaml r.yaml")
-    assert "no measurements back the timing of mi355x" in said
+    Path("g.yaml").write_text("base: mi300x\nname: faster\nclock_mhz: 2400")
+    said = client(f"benchmark {SMALL} --gpu g.yaml --noCheck --yaml r.yaml --timers t.csv")
+    assert "no measurements back the timing of faster" in said
+    assert "no measurements back" in Path("t.csv").read_text()
     assert "NOT validated" in said
     assert read("r.yaml").items() >= {"calibrated": False, "verified": None}.items()
 

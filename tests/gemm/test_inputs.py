@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from experiments.gemm.formats import dtype_of, quantise, quantise_blocks
-from experiments.gemm.inputs import make_inputs
-from experiments.gemm.problem import Problem
+from experiments.gemm.problem.definition import Problem
+from experiments.gemm.problem.formats import dtype_of, quantise, quantise_blocks
+from experiments.gemm.problem.inputs import make_inputs
 
 EVERYTHING = slice(None), slice(None)
 

@@ -11,10 +11,10 @@ from experiments import WrongResult
 from experiments.gemm import run
 from experiments.gemm.buffers import DeviceMatrix, GemmBuffers
 from experiments.gemm.combinations import Combination, combinations
-from experiments.gemm.inputs import make_inputs
-from experiments.gemm.instructions import INSTRUCTIONS, SMALL_TYPES
-from experiments.gemm.kernel import generate
-from experiments.gemm.source import kernel_source
+from experiments.gemm.generator.instructions import INSTRUCTIONS, SMALL_TYPES
+from experiments.gemm.generator.kernel import assembly, generate
+from experiments.gemm.generator.source import kernel_source
+from experiments.gemm.problem.inputs import make_inputs
 
 RAGGED = {"M": 77, "N": 70, "K": 165}
 MX = {"arch": "gfx950", "scale_A": "Separate", "scale_B": "Separate", "trans_A": "T"}
@@ -127,6 +127,49 @@ def test_a_packed_stride_on_padded_scales_spoils_three_quarters():
 def test_preswizzled_scales_verify(storage, mi):
     tile = {"mi": mi, "wgts": "64x64x128", "swizzleScale": True, "loadScale_B": "BufferToLDS"}
     Combination.of(MXFP4 | storage | tile | {"M": 77, "N": 70, "K": 416, "batch": 2}).validate()
+
+
+DIRECT = {"load_A": "BufferToLDS", "load_B": "BufferToLDS"}
+EARLY_SCALES = {"swizzleScale": True, "prefetchScale": True}
+PADDED_SCALES = {"scaleLayout_A": "padded", "scaleLayout_B": "padded"}
+
+
+@pytest.mark.parametrize(
+    "pipeline",
+    [
+        DIRECT | EARLY_SCALES | {"prefetchInFlight": 4, "prefetchMixMemOps": True},
+        DIRECT
+        | {"prefetchInFlight": 3, "loadScale_A": "BufferToLDS", "loadScale_B": "BufferToLDS"},
+        EARLY_SCALES | {"prefetchInFlight": 1, "sts": "32x8/32x8", "prefetchMixMemOps": True},
+        EARLY_SCALES | {"prefetchInFlight": 3, "streamK": "Standard", "numWGs": 3},
+        {"prefetchInFlight": 4, "load_A": "GlobalToVGPR", "load_B": "GlobalToLDSViaVGPR"},
+    ],
+)
+def test_a_pipeline_fills_and_drains_at_any_number_of_steps(pipeline):
+    tile = {"mi": "16x16x128", "wgts": "128x128x128", "prefetch": True, "M": 130, "N": 70}
+    case = Combination.of(MXFP4 | PADDED_SCALES | tile | pipeline)
+    kernel = generate(case.solution)
+    for depth in [40, *range(128, 9 * 128, 128), 5 * 128 + 70]:
+        run.validate(kernel, case.problem.replace(K=depth), case.gpu)
+
+
+def test_direct_loads_stay_in_flight_across_steps():
+    options = DIRECT | {
+        "arch": "gfx950",
+        "wgts": "64x64x32",
+        "prefetch": True,
+        "prefetchInFlight": 4,
+    }
+    # A lane loads 16 bytes twice for each operand and step, and three steps may be under way.
+    assert "s_waitcnt vmcnt(12)" in assembly(Combination.of(options).solution)
+
+
+@pytest.mark.parametrize("mi", ["32x32x64", "16x16x128"])
+def test_256_sums_a_lane_do_not_spill(mi):
+    options = MXFP4 | DIRECT | EARLY_SCALES | {"mi": mi, "wgts": "256x256x128", "K": 640}
+    case = Combination.of(options | {"prefetch": True, "prefetchInFlight": 2, "M": 260, "N": 70})
+    assert generate(case.solution).info.scratch_bytes == 0
+    case.validate()
 
 
 def test_tile_orders():

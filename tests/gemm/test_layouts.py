@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from experiments.gemm.layouts import Layout, operand_layout, scale_layout
-from experiments.gemm.problem import Problem
+from experiments.gemm.problem.definition import Problem
+from experiments.gemm.problem.layouts import Layout, operand_layout, scale_layout
 
 MX = {"type_A": "fp8", "type_B": "fp8", "scale_A": "Separate", "scale_B": "Separate"}
 TN = {"trans_A": "T", "trans_B": "N"}

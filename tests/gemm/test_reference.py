@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 from experiments import WrongResult
-from experiments.gemm.formats import ACCUMULATORS, dtype_of
-from experiments.gemm.inputs import make_inputs
-from experiments.gemm.problem import TYPE_BITS, Problem
-from experiments.gemm.reference import check_result
+from experiments.gemm.problem.definition import INPUT_TYPES, Problem
+from experiments.gemm.problem.formats import ACCUMULATORS, dtype_of
+from experiments.gemm.problem.inputs import make_inputs
+from experiments.gemm.problem.reference import check_result
 
 TYPES = [
     (name, output)
-    for name in TYPE_BITS
+    for name in INPUT_TYPES
     for output in (["double"] if name == "double" else ["float", "half", "bf16"])
 ]
 

@@ -2,13 +2,12 @@
 
 import pytest
 
-from engine import loader
 from experiments import InvalidPoint
 from experiments.gemm.combinations import Combination
 from experiments.gemm.errors import Unsupported
-from experiments.gemm.kernel import generate
-from experiments.gemm.names import kernel_name
-from experiments.gemm.solution import Solution
+from experiments.gemm.generator.kernel import generate
+from experiments.gemm.generator.names import kernel_name
+from experiments.gemm.generator.solution import Solution
 
 FP8 = {"type_A": "fp8", "type_B": "fp8"}
 BF16 = {"type_A": "bf16", "type_B": "bf16"}
@@ -22,10 +21,12 @@ NO_LDS = {"load_A": "BufferToVGPR", "load_B": "BufferToVGPR"}
         ({"M": 0}, "M"),
         ({"wgts": "64x64"}, "wgts MxNxK"),
         ({"type_A": "fp9"}, "type_A fp8"),
-        ({"scheduler": "Cooperative"}, "scheduler Priority"),
+        ({"scheduler": "Random"}, "scheduler Priority"),
         ({"type_A": "half"}, "type_A type_B"),
         ({"type_A": "fp8", "type_B": "bf8", "type_D": "half"}, "type_A type_B type_D"),
-        ({"type_acc": "half"}, "type_acc"),
+        ({"type_acc": "double"}, "type_acc"),
+        ({"type_A": "int8", "type_B": "int8"}, "type_A=int8 select"),
+        (FP8 | {"type_D": "fp8"}, "type_D=fp8 select"),
         ({"type_D": "double"}, "type_D"),
         ({"scale_A": "Separate"}, "scale_A type_A"),
         ({"mi": "16x16x32"}, "mi type_A 32x32x2x1"),
@@ -38,7 +39,9 @@ NO_LDS = {"load_A": "BufferToVGPR", "load_B": "BufferToVGPR"}
         (NO_LDS | {"wgts": "64x64x4096"}, "wgts instructions"),
         ({"tailLoops": False, "K": 100}, "tailLoops wgts K=100"),
         ({"prefetchInFlight": 2}, "prefetchInFlight prefetch"),
-        ({"prefetch": True, "prefetchInFlight": 3}, "prefetchInFlight"),
+        ({"prefetch": True, "prefetchInFlight": 9}, "prefetchInFlight"),
+        ({"prefetchMixMemOps": True}, "prefetchMixMemOps prefetch"),
+        (MX | {"prefetch": True, "prefetchScale": True}, "prefetchScale swizzleScale"),
         (NO_LDS | {"padLDS_A": "128,16"}, "padLDS_A load_A"),
         (NO_LDS | {"ldsBankSwizzle": "Swizzle"}, "ldsBankSwizzle load_A"),
         ({"padLDS_B": "128,16", "load_B": "BufferToLDS"}, "padLDS_B load_B 256"),
@@ -74,6 +77,7 @@ def test_a_broken_rule_names_its_options(options, named):
         MX | {"arch": "gfx942"},
         BF16 | {"mi": "32x32x16"},
         BF16 | {"mi": "16x16x8"},
+        FP8 | {"mi": "16x16x16"},
     ],
 )
 def test_what_the_gpu_lacks_is_unsupported(options):
@@ -81,10 +85,13 @@ def test_what_the_gpu_lacks_is_unsupported(options):
         Combination.of(options)
 
 
+def test_sums_of_16_bits_are_unsupported():
+    with pytest.raises(Unsupported, match="type_acc=bf16"):
+        Combination.of(BF16 | {"type_acc": "bf16"})
+
+
 def machine_code(options):
-    code = loader.load_code_object(generate(Solution.from_options(options)).code_object)
-    start, end = code.text
-    return code.image(0)[start:end]
+    return generate(Solution.from_options(options)).code
 
 
 def test_each_option_changes_the_machine_code():
@@ -110,6 +117,15 @@ def test_each_option_changes_the_machine_code():
         prefetch,
         prefetch | {"prefetchInFlight": 2},
         prefetch | {"prefetchLDSFactor": 2},
+        prefetch | {"prefetchInFlight": 3},
+        prefetch | {"prefetchMixMemOps": True},
+        prefetch | {"swizzleScale": True},
+        prefetch | {"swizzleScale": True, "prefetchScale": True},
+        {"load_A": "GlobalToLDSViaVGPR"},
+        {"loadScale_B": "GlobalToVGPR"},
+        {"padLDS_B": "-1,-1"},
+        {"scheduler": "Cooperative"},
+        {"scheduler": "Sequential"},
         {"tailLoops": False},
         {"betaInFMA": False},
         mapped,

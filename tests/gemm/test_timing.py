@@ -6,7 +6,7 @@ import engine
 import experiments
 from experiments.gemm import run
 from experiments.gemm.combinations import Combination
-from experiments.gemm.kernel import generate
+from experiments.gemm.generator.kernel import generate
 
 ONE_LAUNCH = {"num_warmup": 0, "num_outer": 1, "num_inner": 1, "noCheck": True}
 BF16 = {f"type_{matrix}": "bf16" for matrix in "ABCD"} | {"trans_A": "T", "mi": "32x32x8"}

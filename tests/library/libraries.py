@@ -2,7 +2,8 @@
 
 import engine
 from experiments.gemm.library import Entry, Library, Request, Row, Table, build_record
-from experiments.gemm.problem import Problem
+from experiments.gemm.problem.definition import Problem
+from experiments.gemm.problem.features import Features
 from tests.library.states import state
 
 BF16 = {"type_A": "bf16", "type_B": "bf16", "type_C": "bf16", "type_D": "bf16"}
@@ -18,9 +19,11 @@ MX_FP8 = {
 
 
 def request(gpu="mi300x", **options):
-    """For TN unless told otherwise. The options are a problem's and a request's."""
-    own = {name: options.pop(name) for name in list(options) if name not in Problem.parameters()}
-    return Request(Problem.from_options({"trans_A": "T"} | options), engine.load_gpu(gpu), **own)
+    """For TN unless told otherwise. The options are a problem's, features and a request's."""
+    known = Problem.parameters().keys() | Features.parameters().keys()
+    own = {name: value for name, value in options.items() if name not in known}
+    problem = Problem.pick({"trans_A": "T"} | options)
+    return Request(problem, engine.load_gpu(gpu), features=Features.pick(options), **own)
 
 
 def library_of(*solutions):

@@ -7,7 +7,8 @@ import pytest
 import yaml
 
 import engine
-from experiments.gemm.kernel import generate
+from experiments.gemm.generator.kernel import generate
+from experiments.gemm.generator.solution import Solution
 from experiments.gemm.library import (
     Library,
     LibraryError,
@@ -16,9 +17,8 @@ from experiments.gemm.library import (
     read_library,
     write_library,
 )
-from experiments.gemm.solution import Solution
-from tests.library.libraries import BF16, chosen, reasons, request
-from tests.library.states import FIXTURES, fixture, state
+from tests.library.libraries import BF16, chosen, library_of, reasons, request
+from tests.library.states import FIXTURES, fixture, state, state_of_2024
 
 TN = "Contraction_l_Alik_Bljk_Cijk_Dijk"
 TRUE = {"type": "TruePred"}
@@ -46,6 +46,22 @@ def test_a_logic_file_says_which_solution_a_problem_gets():
     assert reasons(library, **BF16, gpu="mi300a")[0] == "CUCount 304 fails: the GPU has 228"
 
 
+def test_the_logic_files_of_rocm_6_1_have_one_more_item(tmp_path):
+    logic = fixture("logic.yaml")
+    logic[11:] = [False, "FreeSize"]
+    selection = read_library(saved(logic, tmp_path / "logic.yaml")).select(request(**BF16))
+    assert selection.row.size is None
+
+
+def test_a_large_logic_file_reads_the_same_from_the_cache_until_it_changes(tmp_path):
+    text = (FIXTURES / "logic.yaml").read_text() + "# padding\n" * 60_000
+    path = tmp_path / "logic.yaml"
+    path.write_text(text)
+    assert read_library(path) == read_library(path) == read_library(FIXTURES / "logic.yaml")
+    path.write_text(text.replace("small", "tiny!"))
+    assert read_library(path).entries[0].record.name == "tiny!"
+
+
 def test_a_keyed_logic_file_has_defaults_for_its_solutions(tmp_path):
     keys = state()
     logic = {
@@ -59,6 +75,46 @@ def test_a_keyed_logic_file_has_defaults_for_its_solutions(tmp_path):
     library = read_library(saved(logic, tmp_path / "logic.yaml"))
     assert [entry.record.sizeMapping.depthU for entry in library.entries] == [16, 8]
     assert (chosen(library, K=2), chosen(library, K=3)) == (0, 1)
+
+
+def test_rows_name_solutions_by_position_and_a_repeated_index_gives_way(tmp_path):
+    logic = fixture("logic.yaml")
+    for keys, index in zip(logic[5], [7, 7, 0, 7], strict=True):
+        keys["SolutionIndex"] = index
+    library = read_library(saved(logic, tmp_path / "logic.yaml"))
+    assert [entry.record.index for entry in library.entries] == [7, 8, 0, 9]
+    assert library.select(request(**BF16, M=256, N=128, K=8192)).entry.record.name == "split"
+    logic[7][0][1][0] = 4
+    with pytest.raises(LibraryError, match="names solution 4, and the file has 4"):
+        read_library(saved(logic, tmp_path / "logic.yaml"))
+
+
+@pytest.mark.parametrize(("item", "value"), [(10, "Experimental"), (11, "DecisionTree")])
+def test_logic_that_we_cannot_follow_loads_and_offers_nothing(item, value, tmp_path):
+    logic = fixture("logic.yaml")
+    logic[item] = value
+    library = read_library(saved(logic, tmp_path / "logic.yaml"))
+    assert f"{value} cannot be evaluated" in reasons(library, **BF16)[0]
+
+
+def test_a_custom_kernels_file_in_the_checkout_overrides_its_state(tmp_path):
+    logic = fixture("logic.yaml")
+    logic[5][0]["CustomKernelName"] = "mine"
+    (tmp_path / "library").mkdir()
+    path = saved(logic, tmp_path / "library" / "logic.yaml")
+    size = {"M": 128, "N": 64, "K": 512}
+    assert chosen(read_library(path), **BF16, **size) == 0
+
+    assembly = tmp_path / "tensilelite" / "Tensile" / "CustomKernels" / "mine.s"
+    assembly.parent.mkdir(parents=True)
+    keys = "{AssertFree0ElementMultiple: 3, MatrixInstruction: [16, 16, 16, 1, 1, 1, 2, 1, 1]}"
+    assembly.write_text(f"s_endpgm\n---\ncustom.config: {keys}\n...\n")
+    library = read_library(path)
+    assert reasons(library, **BF16, **size)[0] == "Free0SizeMultiple[0] 3 fails: M is 128"
+    assert library.entries[0].record.sizeMapping.matrixInstruction == [16, 16, 16, 1]
+    assembly.write_text("s_endpgm")
+    with pytest.raises(LibraryError, match=r"mine\.s has no sound custom\.config"):
+        read_library(path)
 
 
 def record(index, *extra_predicates):
@@ -125,6 +181,12 @@ def test_the_parts_of_a_lazy_library_are_read_when_needed(tmp_path):
     assert chosen(read_library(path), gpu="mi355x") is None
 
 
+@pytest.mark.parametrize("table", [[{"index": 5}], [5]])
+def test_a_free_size_table(table, tmp_path):
+    document = tree([record(4), record(5)], {"type": "FreeSize", "table": table})
+    assert chosen(read_library(saved(document, tmp_path / "free.dat"))) == 5
+
+
 def test_an_unknown_kind_of_table_offers_nothing(tmp_path):
     document = tree([record(0)], {"type": "DecisionTree"})
     library = read_library(saved(document, tmp_path / "tree.dat"))
@@ -148,10 +210,12 @@ def tuned():
 @pytest.mark.parametrize("name", ["library.msgpack", "library.yaml"])
 def test_a_library_survives_writing_and_reading(tuned, name, tmp_path):
     (tmp_path / "again").mkdir()
-    for library in (tuned, read_library(saved(tree(*two_tables()), tmp_path / "tree.dat"))):
+    older = library_of(((8, 8, 8), state_of_2024()))
+    for library in (tuned, older, read_library(saved(tree(*two_tables()), tmp_path / "tree.dat"))):
         write_library(library, tmp_path / name)
         read = read_library(tmp_path / name)
         assert read == library
+        assert read.entries[0].record.to_dict() == library.entries[0].record.to_dict()
         write_library(read, tmp_path / "again" / name)
         assert (tmp_path / "again" / name).read_bytes() == (tmp_path / name).read_bytes()
 

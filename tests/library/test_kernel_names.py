@@ -1,8 +1,8 @@
 import pytest
 
+from experiments.gemm.generator.names import kernel_name
+from experiments.gemm.generator.solution import Solution
 from experiments.gemm.library.kernel_names import KernelName, Variant, parse_kernel_name
-from experiments.gemm.names import kernel_name
-from experiments.gemm.solution import Solution
 from tests.library.libraries import MX_FP8, chosen, custom_name, library_of, mx_state, request
 
 REQUESTS = {

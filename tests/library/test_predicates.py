@@ -10,6 +10,10 @@ SPANS = {"DUorMT0": 256, "DUorMT1": 16, "ShiftPtrElemA": 0, "ShiftPtrElemB": 0}
 FP4_B = MX_FP8 | {"type_A": "fp8", "type_B": "fp4"}
 
 
+def cube(side):
+    return {"M": side, "N": side, "K": side, "beta": 0}
+
+
 # Each predicate with a request on either side of its limit.
 @pytest.mark.parametrize(
     ("condition", "passes", "fails"),
@@ -61,6 +65,15 @@ FP4_B = MX_FP8 | {"type_A": "fp8", "type_B": "fp4"}
         (predicate("BufferStoreOffsetLimitCheck", 64), BF16 | {"M": 2**24}, {"M": 2**24}),
         (predicate("GlobalSplitUCheckMinK", [32, 4]), {"K": 128}, {"K": 127}),
         (predicate("WorkgroupMappingXCCCheck", [8, -1]), {"gpu": "mi300x"}, {"gpu": "mi300a"}),
+        (
+            predicate("SynchronizerSizeCheck", [16, 32, 4, 2, 256], 0),
+            {"M": 16 * 40, "N": 32 * 32, "batch": 9},
+            {"M": 16 * 40 + 1, "N": 32 * 32},
+        ),
+        # A float cube of side n has n / 6 FLOPs a byte.
+        (predicate("AIGreaterThanEqual", 10), cube(60), cube(59)),
+        (predicate("AILessThanEqual", 10), cube(60), cube(61)),
+        (predicate("CUCount", 80), {"cu_count": 80}, {}),
         (predicate("Processor", "gfx950"), {"gpu": "mi355x"}, {}),
         (predicate("CUCount", 228), {"gpu": "mi300a"}, {}),
         (predicate("PciChipId", 0x75A0), {"gpu": "mi355x"}, {}),
@@ -110,6 +123,16 @@ def test_a_split_k_needs_a_copy_of_d_for_each_part():
     assert task_objection(keys, M=100, N=30, batch=2, workspace=need) is None
     assert f"needs {need} bytes" in task_objection(keys, M=100, N=30, batch=2, workspace=need - 1)
     assert task_objection(keys | {"GlobalSplitU": 1}, workspace=0) is None
+
+
+@pytest.mark.parametrize(
+    ("source", "split", "need"),
+    [("D", 1, 100 * 30 * 4), ("D", 2, 2 * 100 * 30 * 4), ("A", 1, 0), ("B", 2, 2 * 3030 * 4)],
+)
+def test_a_bias_gradient_takes_workspace(source, split, need):
+    keys = state(GlobalSplitU=split, _WorkspaceSizePerElemC=4, _WorkspaceSizePerElemBias=4)
+    asked = request(M=100, N=30, gradient=True, bias=True, bias_source=source)
+    assert Entry(build_record(keys)).workspace_bytes(asked) == need
 
 
 def test_a_split_k_never_takes_more_than_128_mib():

@@ -3,9 +3,11 @@ import re
 import msgpack
 import pytest
 
+from experiments.gemm.generator.solution import Solution
 from experiments.gemm.library import LibraryError, build_record, read_record
-from experiments.gemm.solution import Solution
-from tests.library.states import FIXTURES, fixture, state
+from tests.library.states import FIXTURES, fixture, state, type_checks
+
+UNSWIZZLED = [{"type": f"SwizzleTensor{side}", "value": False} for side in "AB"]
 
 
 def members(predicate):
@@ -42,6 +44,28 @@ def test_fields_of_a_split_k_state():
             "stridedBatched": True,
             "useBeta": True,
             "useBias": 1,
+            "eType": "BFloat16",
+            "biasSrcWhiteList": [3],
+            "biasDataTypeWhiteList": ["Float", "Half", "BFloat16"],
+            "useE": False,
+            "useScaleAB": "",
+            "useScaleCD": False,
+            "useScaleAlphaVec": 0,
+            "useInitialStridesAB": False,
+            "useInitialStridesCD": False,
+            "groupedGemm": False,
+            "useGradient": False,
+            "activationType": "None",
+            "activationArgLength": 0,
+            "activationComputeDataType": "Float",
+            "activationNoGuard": False,
+            "sparse": 0,
+            "f32XdlMathOp": "Float",
+            "supportDeviceUserArguments": True,
+            "outputAmaxD": False,
+            "swizzleTensorA": False,
+            "swizzleTensorB": False,
+            "mxScaleFormat": 0,
             "mxBlockA": 0,
             "mxBlockB": 0,
             "stochasticRounding": False,
@@ -69,6 +93,19 @@ def test_fields_of_a_split_k_state():
             "UnrollMajorLDSA": 0,
             "UnrollMajorLDSB": 1,
             "tileProcessingStrategy": "None",
+            "threadTile": [4, 4],
+            "staggerUMapping": 0,
+            "staggerStrideShift": 0,
+            "globalSplitUPGR": 16,
+            "packBatchDims": 0,
+            "magicDivAlg": 2,
+            "streamK": 0,
+            "streamKAtomic": 0,
+            "sourceKernel": False,
+            "workspaceSizePerElemBias": 0,
+            "activationFused": True,
+            "globalSplitUCoalesced": False,
+            "globalSplitUWorkGroupMappingRoundRobin": False,
         },
         "internalArgsSupport": {
             "version": 2,
@@ -96,15 +133,14 @@ def test_predicates_of_a_split_k_state():
             {"type": "Free1SizeMultiple", "index": 0, "value": 8},
             {"type": "BoundSizeMultiple", "index": -1, "value": 16},
             {"type": "OperationIdentifierEqual", "value": "Contraction_l_Ailk_Bjlk_Cijk_Dijk"},
-            {"type": "TypesEqual", "value": types},
-            {"type": "HighPrecisionAccumulate", "value": True},
-            {"type": "UseBias", "value": 1},
-            {"type": "StridedBatched", "value": True},
+            *type_checks(types, UseBias=1, BiasDataTypeWhiteList=["Float", "Half", "BFloat16"]),
+            *UNSWIZZLED,
             {"type": "MXBlockA", "value": 0},
             {"type": "MXBlockB", "value": 0},
             {"type": "WorkgroupNumberCheck", "index": 0, "value": [128, 48, 4]},
             {"type": "LeadingFree0SizesGreaterOrEqual", "value": 8},
             {"type": "LeadingFree1SizesGreaterOrEqual", "value": 4},
+            {"type": "KernelLanguageCompatible", "value": "Assembly"},
             {"type": "BufferLoadOffsetLimitCheck", "value": spans},
             {"type": "BufferLoadOffsetLimitCheck_Beta", "value": 48},
             {"type": "BufferStoreOffsetLimitCheck", "value": 48},
@@ -128,10 +164,8 @@ def test_record_of_a_persistent_mx_state():
     spans = {"DUorMT0": 64, "DUorMT1": 256, "ShiftPtrElemA": 0, "ShiftPtrElemB": 0}
     assert members(record.problemPredicate) == [
         {"type": "OperationIdentifierEqual", "value": "Contraction_l_Alik_Bljk_Cijk_Dijk"},
-        {"type": "TypesEqual", "value": ["Float8", "Float4", "Float", "Float", "Float8", "Float4"]},
-        {"type": "HighPrecisionAccumulate", "value": True},
-        {"type": "UseBias", "value": 0},
-        {"type": "StridedBatched", "value": True},
+        *type_checks(["Float8", "Float4", "Float", "Float", "Float8", "Float4"]),
+        *UNSWIZZLED,
         {"type": "MXBlockA", "value": 32},
         {"type": "DataTypeMXSA", "value": "E8"},
         {"type": "MXBlockFreeA", "value": 1},
@@ -140,6 +174,7 @@ def test_record_of_a_persistent_mx_state():
         {"type": "MXBlockFreeB", "value": 2},
         {"type": "LeadingFree0SizesGreaterOrEqual", "value": 1},
         {"type": "LeadingFree1SizesGreaterOrEqual", "value": 1},
+        {"type": "KernelLanguageCompatible", "value": "Assembly"},
         {"type": "BufferLoadOffsetLimitCheck", "value": spans},
         {"type": "BufferLoadOffsetLimitCheck_Beta", "value": 256},
         {"type": "BufferStoreOffsetLimitCheck", "value": 256},
@@ -182,11 +217,11 @@ def test_our_solution_goes_through_the_same_builder():
     inputs = ["Float8_fnuz", "BFloat8_fnuz"]
     spans = {"DUorMT0": 128, "DUorMT1": 32, "ShiftPtrElemA": 0, "ShiftPtrElemB": 0}
     found = members(record.problemPredicate)
-    assert found[:4] == [
+    checks = type_checks([*inputs, "Half", "Float", *inputs], SupportDeviceUserArguments=False)
+    assert found[: 2 + len(checks)] == [
         {"type": "BoundSizeMultiple", "index": -1, "value": 64},
         {"type": "OperationIdentifierEqual", "value": "Contraction_l_Alik_Bljk_Cijk_Dijk"},
-        {"type": "TypesEqual", "value": [*inputs, "Half", "Float", *inputs]},
-        {"type": "HighPrecisionAccumulate", "value": True},
+        *checks,
     ]
     assert {"type": "BufferLoadOffsetLimitCheck", "value": spans} in found
     assert members(record.taskPredicate) == [{"type": "WorkspaceCheck"}]
@@ -288,7 +323,7 @@ def test_int4_group_scales():
         "Int4EncodingA": "UnsignedBias8",
     }
     sizes = [{"type": "ScaleBlockSizeA", "value": size} for size in (32, 128)]
-    assert members(build_record(state(int4 | several)).problemPredicate)[7:10] == [
+    assert members(build_record(state(int4 | several)).problemPredicate)[24:27] == [
         {"type": "Or", "value": sizes},
         {"type": "ScaleZeroPointA", "value": True},
         {"type": "Int4EncodingA", "value": "UnsignedBias8"},

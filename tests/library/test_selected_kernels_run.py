@@ -4,11 +4,11 @@ import pytest
 
 import engine
 from experiments.gemm import run
-from experiments.gemm.__main__ import main
-from experiments.gemm.kernel import generate
+from experiments.gemm.cli.main import main
+from experiments.gemm.generator.kernel import generate
+from experiments.gemm.generator.solution import Solution
 from experiments.gemm.library import Library, Request, Winner, read_library, write_library
-from experiments.gemm.problem import Problem
-from experiments.gemm.solution import Solution
+from experiments.gemm.problem.definition import Problem
 
 BF16 = {"type_A": "bf16", "type_B": "bf16", "trans_A": "T"}
 MX = {"type_A": "fp8", "type_B": "fp4", "trans_A": "T", "scale_A": "Separate"}
@@ -75,3 +75,4 @@ def test_one_command_selects_validates_and_benchmarks(path, capsys):
     output = capsys.readouterr().out
     assert "BoundSizeMultiple[-1] 64 fails: K is 60" in output
     assert "passed" in output and "TFLOP/s" in output
+    assert "TFLOP/s (simulated; measurements back the timing of mi300x)" in output

@@ -112,26 +112,6 @@ def test_with_too_little_workspace_the_search_goes_on():
     assert "needs 8388608 bytes" in reasons(library, **CUBE, workspace=2 << 20)[0]
 
 
-@pytest.mark.parametrize(
-    ("keys", "feature"),
-    [
-        (state({"Sparse": 1}), "Sparse"),
-        (state({"ActivationType": "relu"}), "Activation"),
-        (state({"UseScaleAB": "Vector"}), "UseScaleAB"),
-        (state({"F32XdlMathOp": 10}), "F32XdlMathOp"),
-        (state({"GroupedGemm": True}), "GroupedGemm"),
-        (state({"Gradient": True}), "UseGradient"),
-        (state({"SwizzleTensorA": True}), "SwizzleTensorA"),
-        (state(AssertAIGreaterThanEqual=40), "AIGreaterThanEqual"),
-    ],
-)
-def test_an_unsupported_feature_makes_a_solution_ineligible(keys, feature):
-    library = library_of(((512, 512, 512), keys))
-    assert chosen(library, **CUBE) is None
-    reason = reasons(library, **CUBE)[0]
-    assert reason.startswith(feature) and reason.endswith("not supported")
-
-
 def test_an_empty_library_has_no_solution():
     assert Library([], []).select(request()) is None
 

@@ -3,12 +3,13 @@
 import pytest
 
 from experiments.gemm.library import read_library
-from orchestrator.config import load_settings
+from orchestrator.commands.sweep import make_plan
+from orchestrator.config.settings import load_settings
 from orchestrator.errors import BadInput
-from orchestrator.grid import plan
-from orchestrator.ledger import Ledger
 from orchestrator.point import Result, Status
 from orchestrator.report import write_report
+from orchestrator.sweep.grid import plan
+from orchestrator.sweep.ledger import Ledger
 from orchestrator.tuning.ranking import rank
 from orchestrator.tuning.winners import Tuner
 
@@ -57,9 +58,9 @@ def ledger():
 
 def tune(ledger, folder, verdicts):
     """Returns what was validated, and whether every problem got a winner."""
-    tuner, pool = Tuner(ledger), ScriptedPool(verdicts)
-    list(tuner.validate(pool, must_stop=lambda: False))
-    return sorted(pool.ran), tuner.write_library(folder)
+    tuner, pool = Tuner(), ScriptedPool(verdicts)
+    list(tuner.revise(ledger, pool, must_stop=lambda: False))
+    return sorted(pool.ran), tuner.write(ledger, folder)
 
 
 def winners(folder):
@@ -84,7 +85,8 @@ def test_a_winner_that_fails_is_replaced_and_reported(status, ledger, tmp_path):
 
     settings = load_settings(SWEEP)
     metadata = {"config": settings.resolved, "gpu": settings.gpu.to_dict()}
-    write_report(ledger.results(metadata), tmp_path)
+    results = ledger.results(metadata)
+    write_report(results, tmp_path, Tuner().sections(results))
     summary = (tmp_path / "summary.md").read_text()
     assert "4.00 times as fast as the default solution" in summary
     assert "| M=128, N=64, K=64 | wgts=64x64x16 | 4 ms |" in summary
@@ -102,7 +104,7 @@ def test_a_validation_without_a_verdict_keeps_the_time_and_writes_no_kernel(ledg
 
 
 def test_nothing_unvalidated_is_written(ledger, tmp_path):
-    assert not Tuner(ledger).write_library(tmp_path)
+    assert not Tuner().write(ledger, tmp_path)
     assert not list(tmp_path.iterdir())
 
 
@@ -111,7 +113,7 @@ def test_nothing_unvalidated_is_written(ledger, tmp_path):
 )
 def test_a_sweep_that_cannot_give_a_library_is_refused(override):
     with pytest.raises(BadInput, match="tune=false"):
-        load_settings(["+sweep=gemm", override])
+        make_plan(["+sweep=gemm", override], [])
 
 
 def test_the_shipped_sweep_is_wide_and_holds_the_default_solution():

@@ -1,6 +1,6 @@
 import json
 
-from experiments.gemm.__main__ import main
+from experiments.gemm.cli.main import main
 from tests.sweeps.driver import Driver
 
 SWEEP = {

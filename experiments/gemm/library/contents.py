@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-from experiments.gemm import tiling
-from experiments.gemm.kernel import GemmKernel
+from experiments.gemm.generator import tiling
+from experiments.gemm.generator.kernel import GemmKernel
 from experiments.gemm.library.builder import build_record
 from experiments.gemm.library.predicate import TRUE, Predicate
 from experiments.gemm.library.record import Record
@@ -23,22 +23,34 @@ class Entry:
         return cls(build_record(kernel.solution).model_copy(update={"index": index}), kernel)
 
     def workspace_bytes(self, request: Request) -> int:
-        compute_units = request.gpu.compute_units
         if self.kernel:
-            return tiling.workspace_bytes(self.kernel.solution, compute_units)
+            return tiling.workspace_bytes(self.kernel.solution, request.gpu.compute_units)
         mapping = self.record.sizeMapping
         if mapping.is_stream_k:
             # Each workgroup, one to a CU, may leave a partial tile.
             tile_m, tile_n = mapping.macroTile[:2]
-            return compute_units * tile_m * tile_n * mapping.workspaceSizePerElemC
-        return self.split_bytes(request)
+            return request.compute_units * tile_m * tile_n * mapping.workspaceSizePerElemC
+        return self.split_bytes(request) + self._bias_gradient_bytes(request)
 
     def split_bytes(self, request: Request) -> int:
         """The size of the copies of D that the parts of a split K are summed from."""
-        mapping = self.record.sizeMapping
-        copies = mapping.globalSplitU if mapping.globalSplitU > 1 else 0
         m, n, batch, _ = request.size
-        return copies * m * n * batch * mapping.workspaceSizePerElemC
+        return self._copies * m * n * batch * self.record.sizeMapping.workspaceSizePerElemC
+
+    @property
+    def _copies(self) -> int:
+        split = self.record.sizeMapping.globalSplitU
+        return split if split > 1 else 0
+
+    def _bias_gradient_bytes(self, request: Request) -> int:
+        """What the gradient is summed from: a vector for each part of K, or else a whole D."""
+        if not (request.features.gradient and request.bias_type):
+            return 0
+        m, n, batch, _ = request.size
+        if (source := request.features.bias_source) == "D":
+            return 0 if self._copies else m * n * batch * request.problem.bits("acc") // 8
+        per_row = self._copies * self.record.sizeMapping.workspaceSizePerElemBias
+        return request.problem.rows(source) * per_row
 
 
 class Row(NamedTuple):

@@ -1,8 +1,8 @@
 """Reading and writing the YAML and MessagePack files that libraries and states come in."""
 
-import tempfile
+import gc
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +10,15 @@ import msgpack
 import pydantic
 import yaml
 
-from experiments.errors import InvalidPoint
+from engine.support import disk_cache
+from engine.support.files import write_atomically
+from experiments.kit.errors import InvalidPoint
 
 _YAML_SUFFIXES = (".yaml", ".yml")
 _ERRORS_SHOWN = 3
+# YAML of this size is kept in the cache as MessagePack, which loads thirty times as fast.
+_SLOW_YAML_BYTES = 1 << 19
+_CACHE_SECTION = "library-yaml"
 
 
 class LibraryError(InvalidPoint):
@@ -32,6 +37,18 @@ def reading(where: object) -> Iterator[None]:
         raise LibraryError(f"{where}: {error}") from None
 
 
+@contextmanager
+def without_collection() -> Iterator[None]:
+    """Looking for garbage among a large library's objects takes twice as long as making them."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def _describe(fault: Any) -> str:
     key = ".".join(str(part) for part in fault["loc"] if part != "[key]")
     message = fault["msg"].removeprefix("Value error, ")
@@ -46,7 +63,7 @@ def load(path: Path) -> Any:
         raise LibraryError(f"cannot read {path}: {error.strerror}") from None
     try:
         if _is_yaml(path):
-            return yaml.load(data, yaml.CSafeLoader)
+            return _load_yaml(data)
         return msgpack.unpackb(data, strict_map_key=False)
     except yaml.YAMLError as error:
         raise LibraryError(f"{path} is not valid YAML: {error}") from None
@@ -54,6 +71,18 @@ def load(path: Path) -> Any:
         raise LibraryError(
             f"{path} is not valid MessagePack ({error}); the name of a YAML file ends in .yaml"
         ) from None
+
+
+def _load_yaml(text: bytes) -> Any:
+    if len(text) < _SLOW_YAML_BYTES:
+        return yaml.load(text, yaml.CSafeLoader)
+    key = disk_cache.digest(text)
+    if packed := disk_cache.read(_CACHE_SECTION, key):
+        return msgpack.unpackb(packed, strict_map_key=False)
+    document = yaml.load(text, yaml.CSafeLoader)
+    with suppress(TypeError, ValueError, OverflowError):  # what MessagePack cannot hold
+        disk_cache.write(msgpack.packb(document), _CACHE_SECTION, key)
+    return document
 
 
 def save(document: Any, path: Path) -> None:
@@ -64,10 +93,7 @@ def save(document: Any, path: Path) -> None:
         ).encode()
     else:
         data = msgpack.packb(document)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".partial-") as scratch:
-        partial = Path(scratch, path.name)
-        partial.write_bytes(data)
-        partial.replace(path)
+    write_atomically(path, data)
 
 
 def _is_yaml(path: Path) -> bool:

@@ -5,15 +5,34 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from experiments.errors import InvalidPoint
-from experiments.gemm import rules
+from experiments.gemm.generator import rules
+from experiments.gemm.generator.solution import Solution
 from experiments.gemm.library import evaluation
 from experiments.gemm.library.contents import Entry
 from experiments.gemm.library.kernel_names import Variant, parse_kernel_name
 from experiments.gemm.library.predicate import Predicate
+from experiments.gemm.library.record import HOST_PRESWIZZLED_SCALES, PLAIN_SCALES
 from experiments.gemm.library.request import Request
-from experiments.gemm.problem import SIDES, ProblemType
-from experiments.gemm.solution import Solution
+from experiments.gemm.problem.definition import SIDES, ProblemType
+from experiments.kit.errors import InvalidPoint
+
+# If one of these fails, the other reasons are beside the point.
+_FUNDAMENTAL = ("Processor", "CUCount", "OperationIdentifierEqual", "TypesEqual")
+# For each feature, the predicate that says whether a kernel has it.
+_VOUCHERS = {
+    "xf32": "F32XdlMathOp",
+    "bias_type": "BiasDataTypeWhiteList",
+    "bias_source": "BiasSrcWhiteList",
+    "activation_type": "Activation",
+    "gradient": "UseGradient",
+    "use_e": "UseE",
+    "grouped_gemm": "GroupedGemm",
+    "scaleAB": "UseScaleAB",
+    "scaleCD": "UseScaleCD",
+    "scaleAlpha_vector": "UseScaleAlphaVec",
+    "amaxD": "AmaxDCheck",
+    "sparse": "Sparse",
+}
 
 
 class Check(NamedTuple):
@@ -25,24 +44,40 @@ class Check(NamedTuple):
 def checks_of(entry: Entry, condition: Predicate) -> list[Check]:
     """Those that many solutions share come first: one failure then rules them all out."""
     record = entry.record
-    checks = [
-        *_predicate_checks(record.hardwarePredicate, entry),
-        *_predicate_checks(condition, entry),
-        *_predicate_checks(record.problemPredicate, entry),
-        _layout_check(entry),
-        *_name_checks(entry),
-        *_predicate_checks(record.taskPredicate, entry),
+    predicates = [
+        record.hardwarePredicate,
+        condition,
+        record.problemPredicate,
+        record.taskPredicate,
     ]
+    members = [member for predicate in predicates for member in predicate.conjuncts()]
+    shared, own = [], []
+    for member in sorted(members, key=lambda member: member.type not in _FUNDAMENTAL):
+        objection = partial(evaluation.objection, member, entry=entry)
+        if evaluation.depends_on_entry(member):
+            own.append(Check((str(member), record.index), objection))
+        else:
+            shared.append(Check(str(member), objection))
+    checks = [*shared, _vouching_check(members), _layout_check(entry), *_name_checks(entry), *own]
     if entry.kernel:
         solution = entry.kernel.solution
         checks.append(Check(solution, partial(_rule_objection, solution)))
     return list({check.key: check for check in checks}.values())
 
 
-def _predicate_checks(predicate: Predicate, entry: Entry) -> Iterator[Check]:
-    for member in predicate.conjuncts():
-        owner = entry.record.index if evaluation.depends_on_entry(member) else None
-        yield Check((str(member), owner), partial(evaluation.objection, member, entry=entry))
+def _vouching_check(members: list[Predicate]) -> Check:
+    """A record that is silent about a feature does not offer it."""
+    kinds = {member.type for member in members}
+    silent = tuple(name for name, kind in _VOUCHERS.items() if kind not in kinds)
+    return Check(silent, partial(_silence_objection, silent))
+
+
+def _silence_objection(silent: tuple[str, ...], request: Request) -> str | None:
+    features = request.features
+    for name in silent:
+        if not features.is_default(name):
+            return f"its record does not say that it offers {features.spell(name)}"
+    return None
 
 
 def _name_checks(entry: Entry) -> Iterator[Check]:
@@ -66,14 +101,23 @@ def _name_checks(entry: Entry) -> Iterator[Check]:
 def _layout_check(entry: Entry) -> Check:
     """Covers what TensileLite's predicates cannot say about the buffers."""
     if entry.kernel is None:
-        return Check("plain layout", _foreign_layout_objection)
+        types = entry.record.problemType
+        scales = types.mxScaleFormat if types.mxBlockA or types.mxBlockB else PLAIN_SCALES
+        return Check(("layout", scales), partial(_foreign_layout_objection, scales))
     compiled_for = entry.kernel.solution.problem_type
     return Check(compiled_for, partial(_type_objection, compiled_for))
 
 
-def _foreign_layout_objection(request: Request) -> str | None:
+def _foreign_layout_objection(scale_format: int | str, request: Request) -> str | None:
     problem = request.problem
-    if request.is_reordered:
+    if scale_format == HOST_PRESWIZZLED_SCALES:
+        if problem.scaleSkipPermlane != "PreSwizzleScaleGFX950":
+            return "its MXScaleFormat needs scaleSkipPermlane=PreSwizzleScaleGFX950"
+        if problem.pretile("A") or problem.pretile("B"):
+            return "its record does not say that it reads a pre-tiled A or B"
+    elif scale_format != PLAIN_SCALES:
+        return f"its MXScaleFormat, {scale_format}, is not supported"
+    elif request.is_reordered:
         return "its record does not say that it reads pre-swizzled or pre-tiled buffers"
     for side in SIDES:
         is_single = getattr(problem, f"scale_{side}") == "SingleScale"

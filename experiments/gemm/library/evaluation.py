@@ -5,20 +5,25 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+from experiments.gemm.library.activations import ANY_ACTIVATION
 from experiments.gemm.library.contents import Entry
+from experiments.gemm.library.datatypes import name_in_2024, on_architecture, operand_types
 from experiments.gemm.library.hardware import chip_accepts
 from experiments.gemm.library.predicate import BATCH, K, M, N, Predicate
 from experiments.gemm.library.request import Request
+from experiments.gemm.problem.options import NONE
 
 Verdict = tuple[bool, str]
 """Whether a predicate holds, and the fact about the request that decided it."""
+Test = Callable[[Request, Any], Verdict]
 
 _OFFSET_LIMIT_BITS = 8 << 32  # a buffer instruction's byte offset has 32 bits
 _MAX_WORKGROUPS = 1 << 24
 _MAX_WORK_ITEMS = 1 << 32
 _MAX_SPLIT_BYTES = 128 << 20
 _SIZE_NAMES = ("M", "N", "batch", "K")
-_BIAS_ON_D = 3
+_MAX_SYNCHRONIZERS = 40960
+_WAVE_SIZE = 64
 
 
 def objection(predicate: Predicate, request: Request, entry: Entry | None = None) -> str | None:
@@ -87,8 +92,34 @@ def _equal(actual: object, value: object, owner: str = "problem") -> Verdict:
 
 
 def _types_equal(request: Request, types: list[str]) -> Verdict:
-    # Older records give one compute type for both operands.
-    return _equal(request.types, [*types, types[4]] if len(types) == 5 else types)
+    if len(types) == 5:  # a record of 2024, with one compute type for both operands
+        names = [*types[:4], *operand_types(types[4])]
+        types = [on_architecture(name, request.gpu.arch) for name in names]
+    if types[:4] != request.types:
+        return False, f"the problem has {request.types}"
+    wanted = " or ".join(" by ".join(pair) for pair in request.compute_inputs)
+    fact = f"the request multiplies {wanted} (see compute_input_typeA and B)"
+    return types[4:] in request.compute_inputs, fact
+
+
+def _synchronizers(request: Request, value: list[int]) -> Verdict:
+    tile_m, tile_n, wave_tiles, store_batches, threads = value[:5]
+    tiles = request.tiles(tile_m, tile_n) // request.problem.batch
+    count = tiles * wave_tiles * store_batches * (threads // _WAVE_SIZE)
+    return count <= _MAX_SYNCHRONIZERS, f"it takes {count} of {_MAX_SYNCHRONIZERS} flags"
+
+
+def _intensity(compare: Callable[[float, float], bool]) -> Test:
+    def test(request: Request, bound: float) -> Verdict:
+        problem = request.problem
+        m, n, k = problem.M, problem.N, problem.K
+        reads_c = problem.beta != 0
+        bits = (m * problem.bits("A") + n * problem.bits("B")) * k
+        bits += m * n * problem.bits("C") * (1 + reads_c)
+        intensity = 2 * m * n * (k + reads_c) / (bits / 8)
+        return compare(intensity, bound), f"the problem has {intensity:.4g} FLOPs a byte"
+
+    return test
 
 
 def _workgroup_count(request: Request, value: list[int]) -> Verdict:
@@ -123,28 +154,55 @@ def _long_enough_to_split(request: Request, value: list[int]) -> Verdict:
 def _xcc_mapping(request: Request, value: list[int]) -> Verdict:
     xccs, group = value
     if group == -1:
-        group = request.gpu.compute_units
+        group = request.compute_units
     holds = xccs > 0 and xccs & (xccs - 1) == 0 and group % xccs == 0
     return holds, f"{xccs} must be a power of two that divides {group}"
 
 
-def _bias_fits(request: Request, fits: object) -> Verdict:
-    return not request.bias or bool(fits), "the problem has a bias"
+def _bias_type(request: Request, names: list[str]) -> Verdict:
+    wanted = request.bias_type
+    holds = wanted is None or name_in_2024(wanted) in map(name_in_2024, names)
+    return holds, f"the bias is {wanted} (see bias_type)"
 
 
-def _plain(*harmless: object) -> Callable[[Request, Any], Verdict]:
-    """The test of a feature that no problem of ours uses, given the values that do without it."""
+def _bias_source(request: Request, matrices: list[int]) -> Verdict:
+    source = request.features.bias_source
+    holds = not request.bias_type or "ABCD".index(source) in matrices
+    return holds, f"the request has bias_source={source}"
 
-    def test(_: Request, value: Any) -> Verdict:
-        spelt = value.lower() if isinstance(value, str) else value
-        return spelt in harmless, "the kernel needs this feature, which is not supported"
+
+def _activation(request: Request, kind: str) -> Verdict:
+    wanted = request.features.activation_type
+    holds = str(kind).lower() in (*ANY_ACTIVATION, wanted.lower())
+    return holds, f"the request has activation_type={wanted}"
+
+
+def _feature(name: str, fits: Callable[[Any, Any], object] = operator.eq) -> Test:
+    """`fits` compares the request's value of that feature with the predicate's."""
+
+    def test(request: Request, value: Any) -> Verdict:
+        holds = fits(getattr(request.features, name), value)
+        return bool(holds), f"the request has {request.features.spell(name)}"
 
     return test
 
 
-_TESTS: dict[str, Callable[[Request, Any], Verdict]] = {
+def _on_request(wanted: bool, offered: object) -> object:
+    return offered or not wanted
+
+
+def _scales_fit(wanted: str, offered: object) -> bool:
+    """Older records say true for Scalar."""
+    return wanted in (NONE, "Scalar" if offered is True else offered)
+
+
+def _never_needed(_: Request, value: object) -> Verdict:
+    return not value, "the kernel needs this feature, which is not supported"
+
+
+_TESTS: dict[str, Test] = {
     "Processor": lambda request, arch: _equal(request.gpu.arch, arch, "GPU"),
-    "CUCount": lambda request, count: _equal(request.gpu.compute_units, count, "GPU"),
+    "CUCount": lambda request, count: _equal(request.compute_units, count, "GPU"),
     "PciChipId": lambda request, chip: (
         chip_accepts(request.chip, chip),
         f"it is for chip {chip:04x}, and the GPU is {request.chip:04x}",
@@ -165,9 +223,15 @@ _TESTS: dict[str, Callable[[Request, Any], Verdict]] = {
     "DataTypeMXSB": lambda _, name: _equal("E8", name),
     "MXBlockFreeA": lambda _, rows: _equal(1, rows),
     "MXBlockFreeB": lambda _, rows: _equal(1, rows),
-    "UseBias": _bias_fits,
-    "BiasDataTypeWhiteList": lambda request, names: _bias_fits(request, request.types[3] in names),
-    "BiasSrcWhiteList": lambda request, tensors: _bias_fits(request, _BIAS_ON_D in tensors),
+    "UseBias": lambda request, value: (
+        not request.bias_type or bool(value),
+        "the problem has a bias",
+    ),
+    "BiasDataTypeWhiteList": _bias_type,
+    "BiasSrcWhiteList": _bias_source,
+    "SynchronizerSizeCheck": _synchronizers,
+    "AIGreaterThanEqual": _intensity(operator.ge),
+    "AILessThanEqual": _intensity(operator.le),
     "WorkgroupNumberCheck": _workgroup_count,
     "BufferLoadOffsetLimitCheck": _load_offsets,
     "BufferLoadOffsetLimitCheck_Beta": _beta_offsets,
@@ -176,34 +240,40 @@ _TESTS: dict[str, Callable[[Request, Any], Verdict]] = {
     ),
     "GlobalSplitUCheckMinK": _long_enough_to_split,
     "WorkgroupMappingXCCCheck": _xcc_mapping,
-    "Activation": _plain("none", "all", "hipblaslt_all"),
-    "UseScaleAB": _plain("", "scalar", False, True),
-    "F32XdlMathOp": _plain("float"),
-    "UseGradient": _plain(False),
-    "GroupedGemm": _plain(False),
-    "AmaxDCheck": _plain(False),
-    "Sparse": _plain(0),
-    "SwizzleTensorA": _plain(False),
-    "SwizzleTensorB": _plain(False),
-    "UseE": _plain(False),
-    "DeterministicMode": _plain(False),
+    "Activation": _activation,
+    "ActivationEnumWhiteList": lambda request, names: (
+        request.activation in (None, *names),
+        f"the request needs {request.activation}",
+    ),
+    "ActivationComputeType": lambda request, name: (
+        not request.activation or request.type_name(request.problem.type_acc) == name,
+        f"the problem has {request.problem.spell('type_acc')}",
+    ),
+    "UseGradient": _feature("gradient"),
+    "UseE": _feature("use_e"),
+    "DataTypeE": lambda request, name: (
+        not request.features.use_e or request.types[3] == name,
+        f"E has the type of D, {request.types[3]}",
+    ),
+    "GroupedGemm": _feature("grouped_gemm"),
+    # hipBLASLt passes the arguments of a group in device memory.
+    "SupportDeviceUserArguments": _feature("grouped_gemm", _on_request),
+    "AmaxDCheck": _feature("amaxD"),
+    "UseScaleAB": _feature("scaleAB", _scales_fit),
+    "UseScaleCD": _feature("scaleCD", _on_request),
+    # Bit 0 stands for a vector along M.
+    "UseScaleAlphaVec": _feature("scaleAlpha_vector", lambda wanted, axes: axes & 1 or not wanted),
+    "F32XdlMathOp": _feature("xf32", lambda wanted, name: name == ("Float", "XFloat32")[wanted]),
+    "Sparse": _feature("sparse", lambda wanted, code: code == (NONE, "A", "B").index(wanted)),
+    "ActivationNoGuard": _never_needed,
+    "SwizzleTensorA": _never_needed,
+    "SwizzleTensorB": _never_needed,
+    "DeterministicMode": _never_needed,
 }
 
-# These describe what a kernel can do on request, and so hold for a plain GEMM.
+# Every request meets these.
 _NO_DEMAND = frozenset(
-    {
-        "ActivationComputeType",
-        "ActivationEnumWhiteList",
-        "ActivationNoGuard",
-        "DataTypeE",
-        "EqualityMatching",
-        "FreeSizeMatching",
-        "GridBasedMatching",
-        "KernelLanguageCompatible",
-        "SupportDeviceUserArguments",
-        "UseScaleAlphaVec",
-        "UseScaleCD",
-    }
+    {"EqualityMatching", "FreeSizeMatching", "GridBasedMatching", "KernelLanguageCompatible"}
 )
 
 

@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass
 
 from experiments.gemm.library.request import Request
-from experiments.gemm.options import extents
+from experiments.gemm.problem.options import extents
 
 _CUSTOM_PREFIX = "RR_GEMM_"
 _CLIENT_PREFIX = "RRGEMM_"

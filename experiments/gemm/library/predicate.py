@@ -48,6 +48,11 @@ def predicate(kind: str, value: Any = None, index: int | None = None) -> Predica
     return Predicate(type=kind, index=index, value=value)
 
 
+def unknown_library(kind: str) -> Predicate:
+    """We cannot tell what such a library would choose, so whatever it offers is ineligible."""
+    return predicate(f"a library of type {kind}")
+
+
 def all_of(members: Iterable[Predicate]) -> Predicate:
     return _combine("And", list(members))
 

@@ -1,7 +1,8 @@
 """The predicates that a solution state implies."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
+from experiments.gemm.library.activations import ANY_ACTIVATION, offered_activations
 from experiments.gemm.library.predicate import K, Predicate, all_of, any_of, predicate
 from experiments.gemm.library.record import RecordedType
 from experiments.gemm.library.state import SolutionState, TypeState
@@ -11,36 +12,35 @@ _ELEMENT_MULTIPLES = {
     "AssertFree1ElementMultiple": ("Free1SizeMultiple", 0),
     "AssertSummationElementMultiple": ("BoundSizeMultiple", -1),
 }
-# The key of a feature beyond a plain GEMM, and the predicate that guards it.
+# Predicates, in order, and the field of a record's problem type that gives the value of each.
 _FEATURES = {
-    "ActivationType": "Activation",
-    "UseScaleAB": "UseScaleAB",
-    "F32XdlMathOp": "F32XdlMathOp",
-    "Gradient": "UseGradient",
-    "GroupedGemm": "GroupedGemm",
-    "OutputAmaxD": "AmaxDCheck",
-    "Sparse": "Sparse",
-    "SwizzleTensorA": "SwizzleTensorA",
-    "SwizzleTensorB": "SwizzleTensorB",
-    "UseE": "UseE",
+    "HighPrecisionAccumulate": "highPrecisionAccumulate",
+    "Activation": "activationType",
+    "ActivationComputeType": "activationComputeDataType",
+    "ActivationNoGuard": "activationNoGuard",
+    "UseGradient": "useGradient",
+    "UseBias": "useBias",
+    "UseE": "useE",
+    "StridedBatched": "stridedBatched",
+    "GroupedGemm": "groupedGemm",
+    "UseScaleAB": "useScaleAB",
+    "UseScaleCD": "useScaleCD",
+    "UseScaleAlphaVec": "useScaleAlphaVec",
+    "Sparse": "sparse",
+    "F32XdlMathOp": "f32XdlMathOp",
+    "SupportDeviceUserArguments": "supportDeviceUserArguments",
 }
 _UNCONSTRAINED = -1
 _MIN_K_PER_SPLIT = 32
 
 
-def problem_predicate(state: SolutionState, types: RecordedType, keys: Iterable[str]) -> Predicate:
-    """`keys` are those of the state as it was written: assertions keep their order."""
-    assertions = [key for key in keys if str(key).startswith("Assert")]
-    return all_of(
-        [
-            *(member for key in assertions for member in _assertion(state, key)),
-            *_type_checks(types),
-            *_scale_checks(state.ProblemType),
-            *_feature_checks(state.ProblemType),
-            *_kernel_limits(state),
-            *_size_bounds(state),
-        ]
-    )
+def problem_predicate(state: SolutionState, types: RecordedType) -> Predicate:
+    members = [member for key in state.assertions for member in _assertion(state, key)]
+    if state.is_of_2024:
+        members += [_workspace_check(state), *_type_checks(types)]
+    else:
+        members += [*_type_checks(types), *_storage_checks(state.ProblemType)]
+    return all_of([*members, *_kernel_limits(state), *_size_bounds(state)])
 
 
 def task_predicate(state: SolutionState) -> Predicate:
@@ -67,18 +67,34 @@ def _assertion(state: SolutionState, key: str) -> Iterator[Predicate]:
         yield predicate(kind, value)
 
 
+def _workspace_check(state: SolutionState) -> Predicate:
+    copies = 1 if state.GlobalSplitUAlgorithm == "SingleBuffer" else state.GlobalSplitU
+    sizes = [state.WorkspaceSizePerElemC, state.WorkspaceSizePerElemBias, copies]
+    return predicate("WorkspaceCheck", sizes, 0)
+
+
 def _type_checks(types: RecordedType) -> Iterator[Predicate]:
     yield predicate("OperationIdentifierEqual", types.operationIdentifier)
     if not types.useBeta:
         yield predicate("BetaZero")
+    yield predicate("BiasDataTypeWhiteList", types.biasDataTypeWhiteList)
+    yield predicate("BiasSrcWhiteList", types.biasSrcWhiteList)
+    yield predicate("AmaxDCheck", types.outputAmaxD)
+    if (kind := types.activationType.lower()) in ANY_ACTIVATION:
+        names = offered_activations(kind, str(types.activationComputeDataType), types.useGradient)
+        yield predicate("ActivationEnumWhiteList", names)
+    multiplied = [types.computeInputType, types.computeInputTypeA, types.computeInputTypeB]
     stored = [types.aType, types.bType, types.cType, types.dType]
-    yield predicate("TypesEqual", [*stored, types.computeInputTypeA, types.computeInputTypeB])
-    yield predicate("HighPrecisionAccumulate", types.highPrecisionAccumulate)
-    yield predicate("UseBias", types.useBias)
-    yield predicate("StridedBatched", types.stridedBatched)
+    yield predicate("TypesEqual", [*stored, *filter(None, multiplied)])
+    for name, field in _FEATURES.items():
+        yield predicate(name, getattr(types, field))
 
 
-def _scale_checks(types: TypeState) -> Iterator[Predicate]:
+def _storage_checks(types: TypeState) -> Iterator[Predicate]:
+    if types.UseE:
+        yield predicate("DataTypeE", types.DataTypeE or types.output_type)
+    yield predicate("SwizzleTensorA", types.SwizzleTensorA)
+    yield predicate("SwizzleTensorB", types.SwizzleTensorB)
     for side in "AB":
         block = getattr(types, f"MXBlock{side}")
         yield predicate(f"MXBlock{side}", block)
@@ -91,21 +107,24 @@ def _scale_checks(types: TypeState) -> Iterator[Predicate]:
         yield predicate("Int4EncodingA", types.Int4EncodingA)
 
 
-def _feature_checks(types: TypeState) -> Iterator[Predicate]:
-    for key, kind in _FEATURES.items():
-        value = getattr(types, key)
-        if value and value != TypeState.model_fields[key].default:
-            yield predicate(kind, value)
-
-
 def _kernel_limits(state: SolutionState) -> Iterator[Predicate]:
     split = state.GlobalSplitU
-    if not state.is_persistent and state.InternalSupportParams.KernArgsVersion >= 1:
+    if state.BatchSizeEqual:
+        yield predicate("BatchSizeEqual", state.BatchSizeEqual, 0)
+    if state.SynchronizerSizeCheck is not None:
+        yield predicate("SynchronizerSizeCheck", _synchronizer_sizes(state), 0)
+    counts_workgroups = state.InternalSupportParams.KernArgsVersion >= 1 and not state.is_of_2024
+    if counts_workgroups and not state.is_persistent:
         yield predicate("WorkgroupNumberCheck", [state.MacroTile0, state.MacroTile1, split], 0)
 
     width_a, width_b = _widths_along_free_sizes(state)
     yield predicate("LeadingFree0SizesGreaterOrEqual", width_a)
     yield predicate("LeadingFree1SizesGreaterOrEqual", width_b)
+    yield predicate("KernelLanguageCompatible", state.KernelLanguage)
+    if split > 1 and state.GlobalAccumulation != "MultipleBuffer":
+        yield predicate("DeterministicMode", False)
+    if state.StreamK and state.StreamKAtomic:
+        yield predicate("DeterministicMode", False)
 
     if state.BufferLoad:
         spans = {
@@ -125,6 +144,15 @@ def _kernel_limits(state: SolutionState) -> Iterator[Predicate]:
         yield predicate("WorkgroupMappingXCCCheck", mapping)
 
 
+def _synchronizer_sizes(state: SolutionState) -> list[int]:
+    """The tile, a wave's instruction tiles, its batches of stores, and the threads."""
+    per_lane = state.MacroTile0 * state.MacroTile1 // state.NumThreads
+    per_batch = state.NumElementsPerBatchStore
+    batches = per_lane // per_batch if per_batch > 0 else 1
+    wave_tiles = state.MIWaveTile[0] * state.MIWaveTile[1]
+    return [state.MacroTile0, state.MacroTile1, wave_tiles, batches, state.NumThreads]
+
+
 def _widths_along_free_sizes(state: SolutionState) -> tuple[int, int]:
     """The elements that one load takes along M from A, and along N from B."""
     return (
@@ -134,8 +162,6 @@ def _widths_along_free_sizes(state: SolutionState) -> tuple[int, int]:
 
 
 def _size_bounds(state: SolutionState) -> Iterator[Predicate]:
-    if state.BatchSizeEqual:
-        yield predicate("BatchSizeEqual", state.BatchSizeEqual, 0)
     for bound in state.CustomKernelSizePredicate:
         yield predicate(bound.tag, bound.value, bound.index)
     if state.ReuseAcrossPersistent and state.ResidentKTiles:

@@ -8,7 +8,8 @@ from typing import Any, Self
 import numpy as np
 
 from engine import GpuConfig
-from experiments.gemm.kernel import GemmKernel
+from engine.gpu import stored_form
+from experiments.gemm.generator.kernel import GemmKernel
 from experiments.gemm.library.contents import Entry, Row, Table
 from experiments.gemm.library.documents import LibraryError
 from experiments.gemm.library.eligibility import Check, checks_of
@@ -61,7 +62,15 @@ class Library:
             for winner in winners
         ]
         entries = [Entry.of_kernel(kernel, index) for kernel, index in indices.items()]
-        return cls(entries, [Table(rows)], gpu.to_dict())
+        return cls(entries, [Table(rows)], stored_form(gpu))
+
+    def cu_counts(self, arch: str) -> set[int | None]:
+        """Those that its solutions for this architecture demand. None stands for any."""
+        demands = (
+            {member.type: member.value for member in entry.record.hardwarePredicate.conjuncts()}
+            for entry in self.entries
+        )
+        return {each.get("CUCount") for each in demands if each.get("Processor") == arch}
 
     def select(self, request: Request) -> Selection | None:
         """The exact size's winner, else the nearest that fits. None means "no solution"."""
@@ -113,11 +122,15 @@ class _Search:
 
         by_index = _by_index(entries)
         candidates = {}
+        numbers: dict[Hashable, int] = {}  # keys are slow to hash
         rows_with = defaultdict(list)
         for (number, index), own_positions in positions.items():
             if index not in by_index:
                 raise LibraryError(f"a table names solution {index}, which the library lacks")
-            checks = checks_of(by_index[index], tables[number].condition)
+            checks = [
+                Check(numbers.setdefault(key, len(numbers)), objection)
+                for key, objection in checks_of(by_index[index], tables[number].condition)
+            ]
             candidates[number, index] = _Candidate(by_index[index], checks)
             for check in checks:
                 rows_with[check.key].extend(own_positions)

@@ -3,9 +3,11 @@
 A real state has some hundreds of other keys, which only steer its code generator.
 """
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     Field,
     NonNegativeInt,
@@ -14,14 +16,34 @@ from pydantic import (
     model_validator,
 )
 
-from engine.spelling import suggestion
-from experiments.gemm.library.datatypes import TypeName
+from engine.support.spelling import suggestion
+from experiments.gemm.library.datatypes import (
+    TYPES_AFTER_2024,
+    TypeName,
+    in_code_order,
+    operand_types,
+)
 
 Accumulation = Literal[
     None, "SingleBuffer", "MultipleBuffer", "MultipleBufferSingleKernel", "PartialsBuffer"
 ]
 _SizeMap = dict[Annotated[int, Field(ge=0, le=3)], int]
 _PERSISTENT_ARGS_STRATEGIES = {1: "DataParallel", 2: "StreamK"}
+# Any of these in a state or its ProblemType marks a TensileLite of after 2024.
+_KEYS_AFTER_2024 = frozenset(
+    {
+        "ClusterDim",
+        "CustomKernel",
+        "MacDataTypeA",
+        "MacDataTypeB",
+        "MXBlockA",
+        "MXBlockB",
+        "MXScaleFormat",
+        "SwizzleTensorA",
+        "SwizzleTensorB",
+        "TileProcessingStrategy",
+    }
+)
 
 
 class TypeState(BaseModel, frozen=True):
@@ -36,13 +58,16 @@ class TypeState(BaseModel, frozen=True):
     DestDataType: TypeName | None = None
     DataTypeC: TypeName | None = None
     """Not TensileLite's, whose C always has the type of D. Our kernels' need not."""
+    DataTypeE: TypeName | None = None
     ComputeDataType: TypeName | None = None
     TransposeA: bool
     TransposeB: bool
     HighPrecisionAccumulate: bool = False
     StridedBatched: bool = True
     UseBeta: bool = True
-    UseBias: int = 0
+    UseInitialStridesAB: bool = False
+    UseInitialStridesCD: bool = False
+    SupportUserArgs: bool = True
     StochasticRounding: bool = False
 
     MXBlockA: NonNegativeInt = 0
@@ -56,8 +81,16 @@ class TypeState(BaseModel, frozen=True):
     ScaleZeroPointA: bool = False
     Int4EncodingA: Literal["Signed", "UnsignedBias8"] = "Signed"
 
-    ActivationType: str = "none"
+    UseBias: int = 0
+    BiasDataTypeList: list[TypeName] | None = None
+    BiasSrc: Literal["A", "B", "D"] = "D"
+    Activation: bool = False
+    ActivationType: Annotated[str, AfterValidator(str.lower)] = "none"
+    ActivationComputeDataType: TypeName | None = None
+    ActivationNoGuard: bool = False
     UseScaleAB: bool | str = ""
+    UseScaleCD: bool = False
+    UseScaleAlphaVec: int = 0
     F32XdlMathOp: TypeName = "Float"
     Gradient: bool = False
     GroupedGemm: bool = False
@@ -69,7 +102,24 @@ class TypeState(BaseModel, frozen=True):
 
     @property
     def input_types(self) -> tuple[str, str]:
-        return self.DataTypeA or self.DataType, self.DataTypeB or self.DataType
+        a, b = self.DataTypeA or self.DataType, self.DataTypeB or self.DataType
+        return operand_types(a)[0], operand_types(b)[1]
+
+    @property
+    def output_type(self) -> str:
+        return self.DestDataType or self.DataType
+
+    @property
+    def compute_type(self) -> str:
+        return self.ComputeDataType or self.output_type
+
+    @property
+    def bias_types(self) -> list[str]:
+        if self.BiasDataTypeList is not None:
+            return in_code_order(self.BiasDataTypeList)
+        if "UseBias" not in self.model_fields_set:
+            return []
+        return in_code_order({self.DataType, self.compute_type, self.output_type} - {"Int8"})
 
     @model_validator(mode="after")
     def _check_group_scales(self) -> Self:
@@ -96,7 +146,10 @@ class SizeBound(BaseModel, frozen=True, extra="forbid"):
 
 class SolutionState(BaseModel, frozen=True):
     SolutionIndex: int = 0
-    LibraryLogicIndex: int = -1
+    LibraryLogicIndex: int | None = None
+    AssignedDerivedParameters: bool | None = None
+    """Present in every state that TensileLite wrote."""
+    KernelLanguage: str = "Assembly"
     SolutionNameMin: str = ""
     KernelNameMin: str = ""
     ProblemType: TypeState
@@ -112,18 +165,33 @@ class SolutionState(BaseModel, frozen=True):
     NumThreads: PositiveInt = 256
     WavefrontSize: Literal[32, 64] = 64
     WorkGroup: list[PositiveInt] = []
+    ThreadTile: list[int] = [4, 4]
     MatrixInstruction: list[int] = []
     MIWaveGroup: list[int] = []
+    MIWaveTile: tuple[PositiveInt, PositiveInt] = (1, 1)
+    NumElementsPerBatchStore: int = 0
     GlobalSplitU: int = 1
+    GlobalSplitUAlgorithm: Accumulation = None
+    GlobalSplitUCoalesced: bool = False
+    GlobalSplitUWorkGroupMappingRoundRobin: bool = False
+    SynchronizerSizeCheck: int | None = None
     GlobalAccumulation: Accumulation = Field(None, alias="_GlobalAccumulation")
     WorkspaceSizePerElemC: NonNegativeInt = Field(0, alias="_WorkspaceSizePerElemC")
+    WorkspaceSizePerElemBias: NonNegativeInt = Field(0, alias="_WorkspaceSizePerElemBias")
     WorkGroupMapping: int = 1
     WorkGroupMappingXCC: int = 1
     WorkGroupMappingXCCGroup: int = 0
     StaggerU: int = 0
+    StaggerUMapping: int = 0
+    StaggerUStride: int = 256
+    StaggerStrideShift: int = Field(0, alias="_staggerStrideShift")
+    MagicDivAlg: int = 2
+    ActivationFused: bool = True
+    MXScaleFormat: str = "NoSwizzle"
     ClusterDim: list[int] = [1, 1]
     GlobalReadVectorWidthA: int = 1
     GlobalReadVectorWidthB: int = 1
+    LocalReadVectorWidth: int = -1
     StoreVectorWidth: int = 1
     OneLDSBuffer: int = Field(0, alias="1LDSBuffer")
     UnrollMajorLDSA: int = -1
@@ -133,6 +201,7 @@ class SolutionState(BaseModel, frozen=True):
 
     TileProcessingStrategy: Literal[None, "None", "DataParallel", "StreamK"] = None
     StreamK: NonNegativeInt = 0
+    StreamKAtomic: NonNegativeInt = 0
     WorkAssignment: str = "StaticGrid"
     ReuseAcrossPersistent: bool = False
     ResidentKTiles: PositiveInt | None = Field(None, alias="_RAPNumResidentKTiles")
@@ -155,6 +224,20 @@ class SolutionState(BaseModel, frozen=True):
     Ideals: dict[int, float] = {}
     LinearModel: dict[str, float] = {}
 
+    assertions: list[str] = []
+    """The Assert keys in the order in which they were written."""
+
+    @property
+    def is_of_2024(self) -> bool:
+        """Whether TensileLite wrote it before its records got task predicates and MX types."""
+        types = self.ProblemType
+        return (
+            self.AssignedDerivedParameters is not None
+            and self.ISA != "gfx950"
+            and _KEYS_AFTER_2024.isdisjoint(self.model_fields_set | types.model_fields_set)
+            and TYPES_AFTER_2024.isdisjoint([types.DataType, *types.input_types, types.output_type])
+        )
+
     @property
     def strategy(self) -> str:
         return self.TileProcessingStrategy or ("StreamK" if self.StreamK else "None")
@@ -165,14 +248,16 @@ class SolutionState(BaseModel, frozen=True):
 
     @model_validator(mode="before")
     @classmethod
-    def _refuse_unknown_assertions(cls, keys: Any) -> Any:
-        # To ignore one would be to select the kernel for sizes that it cannot compute.
-        known = cls.model_fields
-        for key in keys if isinstance(keys, dict) else ():
-            if str(key).startswith("Assert") and key not in known:
-                assertions = [name for name in known if name.startswith("Assert")]
-                raise ValueError(f"unknown assertion {key}; {suggestion(key, assertions)}")
-        return keys
+    def _list_assertions(cls, keys: Any) -> Any:
+        if not isinstance(keys, Mapping):
+            return keys
+        assertions = [key for key in map(str, keys) if key.startswith("Assert")]
+        for key in assertions:
+            # To ignore one would be to select the kernel for sizes that it cannot compute.
+            if key not in cls.model_fields:
+                known = [name for name in cls.model_fields if name.startswith("Assert")]
+                raise ValueError(f"unknown assertion {key}; {suggestion(key, known)}")
+        return {**keys, "assertions": assertions}
 
     @field_validator("ISA", mode="before")
     @classmethod

@@ -6,8 +6,9 @@ from typing import Any
 
 from pydantic import BaseModel, NonNegativeInt
 
-from engine.disk_cache import digest
-from experiments.gemm.kernel import GemmKernel
+from engine.support.disk_cache import digest
+from experiments.gemm.generator.kernel import GemmKernel
+from experiments.gemm.generator.solution import Solution
 from experiments.gemm.library import documents
 from experiments.gemm.library.contents import Entry, Row, Table
 from experiments.gemm.library.logic import library_from_logic
@@ -16,7 +17,6 @@ from experiments.gemm.library.record import Record
 from experiments.gemm.library.request import Request
 from experiments.gemm.library.selection import Library
 from experiments.gemm.library.tensile import library_from_tree
-from experiments.gemm.solution import Solution
 
 FORMAT = "wavesweep-gemm-library"
 FORMAT_VERSION = 1
@@ -50,6 +50,7 @@ class _File(BaseModel, extra="forbid"):
     kernels: dict[int, _Kernel] = {}
 
 
+@documents.without_collection()
 def read_library(path: str | Path, only_for: Request | None = None) -> Library:
     """Reads one of ours, a TensileLite logic file or a TensileLite library.
 
@@ -64,7 +65,7 @@ def read_library(path: str | Path, only_for: Request | None = None) -> Library:
             case {"solutions": _, "library": _}:
                 return library_from_tree(document, path, only_for)
             case {"Solutions": _} | [_, _, _, _, _, _, *_]:
-                return library_from_logic(document)
+                return library_from_logic(document, path)
         raise ValueError("this is neither a solution library nor a TensileLite logic file")
 
 
@@ -80,7 +81,9 @@ def write_library(library: Library, path: str | Path) -> None:
             if entry.kernel
         },
     )
-    documents.save(file.model_dump(exclude_none=True), Path(path))
+    document = file.model_dump(exclude_none=True)
+    document["solutions"] = [record.to_dict() for record in file.solutions]
+    documents.save(document, Path(path))
 
 
 def _stored_table(table: Table) -> _Table:

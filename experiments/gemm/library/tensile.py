@@ -9,7 +9,7 @@ from pydantic import BaseModel, NonNegativeInt
 from experiments.gemm.library import documents
 from experiments.gemm.library.contents import Entry, Row, Table
 from experiments.gemm.library.evaluation import objection
-from experiments.gemm.library.predicate import Predicate, all_of, predicate
+from experiments.gemm.library.predicate import Predicate, all_of, predicate, unknown_library
 from experiments.gemm.library.record import Record
 from experiments.gemm.library.request import Request
 from experiments.gemm.library.selection import Library
@@ -48,8 +48,12 @@ class _Matching(BaseModel):
     table: list[_Match]
 
 
+class _Offer(BaseModel):
+    index: int
+
+
 class _Listing(BaseModel):
-    table: list[int]
+    table: list[_Offer | int]
 
 
 class _File(BaseModel):
@@ -97,13 +101,13 @@ def _table(leaf: _Node, conditions: list[Predicate], records: list[Record]) -> T
     if leaf.type == "Matching" and set(properties) <= set(_SIZE_PROPERTIES):
         rows = [_row(match, properties) for match in _Matching(table=leaf.table).table]
     elif leaf.type == "FreeSize":
-        rows = [Row(None, index) for index in _Listing(table=leaf.table).table]
+        offers = _Listing(table=leaf.table).table
+        rows = [Row(None, offer if isinstance(offer, int) else offer.index) for offer in offers]
     elif leaf.type == "Single":
         rows = [Row(None, leaf.index)]
     else:
-        # We cannot tell what it would choose, so whatever it might offer is ineligible.
         rows = [Row(None, record.index) for record in records]
-        conditions = [*conditions, predicate(f"a library of type {leaf.type}")]
+        conditions = [*conditions, unknown_library(leaf.type)]
     return Table(rows, all_of(conditions))
 
 

@@ -1,0 +1,7 @@
+# @package _global_
+# Copies to and from the host.
+gpu: mi300x
+grid:
+  benchmark: [pcie_bandwidth]
+  buffer_size_mb: [1, 2, 4, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 1536,
+    2048, 3072, 4096]

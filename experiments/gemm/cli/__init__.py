@@ -1,0 +1,1 @@
+"""The GEMM client's command line."""

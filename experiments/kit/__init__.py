@@ -1,0 +1,1 @@
+"""What a benchmark is written with, and running one point of it."""
