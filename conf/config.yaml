@@ -24,7 +24,7 @@ budget_s: null  # for the sweep
 workers: null  # default: all cores
 output_dir: null  # default: a new folder in outputs/; an existing one is resumed
 
-# A file or folder. Default: the shipped measurements of the GPU.
+# A file, a folder, or a shipped GPU's name. Default: the GPU's own, unless it was changed.
 ground_truth: null
 # Limits on the relative error of the kept rows, as fractions. Passing one fails the sweep.
 gate:
@@ -36,6 +36,6 @@ ray:
   address: null  # default: an embedded Ray on loopback
 
 mlflow:
-  tracking_uri: null  # default: one local SQLite store for all sweeps
-  experiment: wavesweep
+  tracking_uri: null  # default: $MLFLOW_TRACKING_URI, or one local SQLite store for all sweeps
+  experiment: null  # default: $MLFLOW_EXPERIMENT_NAME or $MLFLOW_EXPERIMENT_ID, or wavesweep
   max_point_runs: 2000  # a larger sweep logs its table in place of a run for each point

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from engine.support.spelling import suggestion
+
 EXIT_OK = 0
 EXIT_INCOMPLETE = 1
 EXIT_BAD_INPUT = 2
@@ -22,6 +24,4 @@ class PoolError(SweepError):
 
 def unknown_name(kind: str, name: object, valid: Iterable[str]) -> BadInput:
     """The error for a misspelt name, which offers the nearest valid one."""
-    from engine.spelling import suggestion  # --help should not wait for the engine
-
     return BadInput(f"unknown {kind} '{name}'; {suggestion(name, valid)}")

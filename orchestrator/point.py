@@ -1,5 +1,6 @@
 """One simulation to run, and what came of it."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING
@@ -23,7 +24,7 @@ class Status(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Point:
+class GridPoint:
     benchmark: str
     """The benchmark's name, as the table shows it."""
     params: dict[str, Value]
@@ -47,8 +48,30 @@ class Result:
     fidelity: str | None = None
     verified: bool | None = None
     sim_ms: float | None = None
+    sampling_error: float | None = None
     instructions: int | None = None
     wall_s: float | None = None
     counters: dict[str, Value] = field(default_factory=dict)
     log: str = ""
     """What a failed point printed, and its traceback."""
+
+
+RESULT_FIELDS = (
+    "error",
+    "fidelity",
+    "verified",
+    "sim_ms",
+    "sampling_error",
+    "instructions",
+    "wall_s",
+)
+"""Those that are columns of the table as they are."""
+
+
+def gpu_values(gpu: "GpuConfig", columns: Iterable[str]) -> dict[str, Value]:
+    return {column: getattr(gpu, column.removeprefix(GPU_PREFIX)) for column in columns}
+
+
+def with_gpu_values(gpu: "GpuConfig", columns: Mapping[str, Value]) -> "GpuConfig":
+    changes = {column.removeprefix(GPU_PREFIX): value for column, value in columns.items()}
+    return gpu.replace(**changes) if changes else gpu

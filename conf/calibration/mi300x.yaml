@@ -8,8 +8,7 @@ parameters:
   - l1_lookup_cycles
   - lds_issue_cycles
   - infinity_cache_gbps
-  - infinity_cache_refill_cost
-  - probe_ns
+  - snoop_ns
   - power_lds
   - power_l1
   - power_fabric
@@ -20,8 +19,7 @@ gpu.l1_miss_cycles: 125
 gpu.l1_lookup_cycles: 1
 gpu.lds_issue_cycles: 1
 gpu.infinity_cache_gbps: 5400
-gpu.infinity_cache_refill_cost: 0.3
-gpu.probe_ns: 0.75
+gpu.snoop_ns: 10
 gpu.power_lds: 0.22
 gpu.power_l1: 0.15
 gpu.power_fabric: 0.2

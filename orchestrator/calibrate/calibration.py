@@ -5,32 +5,29 @@ import itertools
 import math
 import signal
 import time
-import uuid
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import yaml
-
 import engine
-from orchestrator.calibrate.outcome import Checked, Outcome
+from engine.gpu import stored_form
+from orchestrator.calibrate.fit import Checked, Fit
 from orchestrator.calibrate.recipe import Recipe
 from orchestrator.calibrate.samples import Sample
 from orchestrator.calibrate.search import Request, Search, SearchOver, Trial, Values
-from orchestrator.dotted_keys import flatten
+from orchestrator.cluster.connection import open_pool
+from orchestrator.cluster.ray_runtime import check_reachable
 from orchestrator.errors import EXIT_INCOMPLETE, EXIT_OK, BadInput, SweepError
-from orchestrator.pool import open_pool
-from orchestrator.progress import say
-from orchestrator.ray_runtime import check_reachable
 from orchestrator.report import wording
-from orchestrator.report.command import PAGE_FILE, SUMMARY_FILE, write_document
 from orchestrator.report.document import to_terminal
-from orchestrator.store import open_store
+from orchestrator.report.files import PAGE_FILE, SUMMARY_FILE, write_document
+from orchestrator.results.store import new_identity, open_store, write_yaml
+from orchestrator.sweep.provenance import take_snapshot
+from orchestrator.terminal import outliving_its_reader, say, stopping_with
 from orchestrator.tracking.link import LoggerLink
-from orchestrator.tracking.uri import resolve_uri
 
 if TYPE_CHECKING:
-    from orchestrator.scheduler import Pool
+    from orchestrator.cluster.pool import Pool
 
 GPU_FILE = "gpu.yaml"
 RECIPE_FILE = "recipe.yaml"
@@ -46,8 +43,11 @@ def run_calibration(recipe: Recipe, samples: Sequence[Sample]) -> int:
                 raise BadInput(f"{settings.output_dir} has a {name}. Choose another output_dir.")
     if settings.ray_address:
         check_reachable(settings.ray_address)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with open_store(settings.output_dir, settings.name) as store:
+    with (
+        open_store(settings.output_dir, settings.name) as store,
+        stopping_with(signal.default_int_handler),
+        outliving_its_reader(),
+    ):
         try:
             return _Calibration(recipe, samples, store.folder).run()
         except OSError as error:
@@ -64,7 +64,7 @@ class _Calibration:
         )
         self._trials = 0
         self._best_error = math.inf
-        self._mlflow = _open_mlflow(recipe, folder)
+        self._mlflow = LoggerLink(recipe.settings, folder, new_identity(), recipe.values)
 
     def run(self) -> int:
         held_out = sum(sample.held_out for sample in self._samples)
@@ -74,10 +74,11 @@ class _Calibration:
             f"out, in at most {self._recipe.trials} trials. Files go to {self._folder}"
         )
         try:
-            _write_yaml(self._folder / RECIPE_FILE, self._recipe.values)
-            with open_pool(self._recipe.settings) as pool:
-                outcome = self._fit(pool)
-            return self._conclude(outcome)
+            write_yaml(self._folder / RECIPE_FILE, self._recipe.values)
+            settings = self._recipe.settings
+            with open_pool(settings, take_snapshot(settings)) as pool:
+                fit = self._fit(pool)
+            return self._conclude(fit)
         except BaseException as error:
             status = "KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED"
             self._mlflow.finish(status, {}, [], interrupted=lambda: True)
@@ -85,10 +86,10 @@ class _Calibration:
                 say(f"Stopped early. The best GPU so far is {self._folder / GPU_FILE}")
             raise
 
-    def _fit(self, pool: "Pool") -> Outcome:
+    def _fit(self, pool: "Pool") -> Fit:
         samples = self._samples
         before = pool.map([sample.point for sample in samples])
-        # A point that fails at the start cannot judge a trial. The outcome reports it.
+        # A point that fails at the start cannot judge a trial. The fit reports it.
         fitted = {
             number: result.sim_ms
             for number, result in enumerate(before)
@@ -106,13 +107,15 @@ class _Calibration:
         }
         if search.best is not search.start:
             held_out = [number for number, sample in enumerate(samples) if sample.held_out]
-            points = [dataclasses.replace(samples[number].point, gpu=gpu) for number in held_out]
+            points = [samples[number].on(gpu) for number in held_out]
             after |= dict(zip(held_out, pool.map(points), strict=True))
         checked = [
             Checked(sample, before[number], after.get(number, before[number]))
             for number, sample in enumerate(samples)
         ]
-        return Outcome(gpu, self._recipe.knobs, search.inert, checked, self._trials - 1)
+        return Fit(
+            gpu, self._recipe.knobs, search.inert, search.uncertainties(), checked, self._trials - 1
+        )
 
     def _search(self, pool: "Pool", samples: Sequence[Sample], start_ms: Sequence[float]) -> Search:
         def simulate(requests: Sequence[Request]) -> list[list[float | None]]:
@@ -122,7 +125,7 @@ class _Calibration:
             points = []
             for values, numbers in requests:
                 gpu = self._gpu(values)
-                points += [dataclasses.replace(samples[n].point, gpu=gpu) for n in numbers]
+                points += [samples[number].on(gpu) for number in numbers]
             if len(requests) > 1:
                 say(f"Probing {len(requests)} parameters with {len(points):,} simulations")
             times = (result.sim_ms or None for result in pool.map(points))
@@ -155,24 +158,24 @@ class _Calibration:
             say(f"{name}: mean error {trial.mean_error:.2%}" + (" (best so far)" * is_best))
             if is_best:
                 self._best_error = trial.mean_error
-                _write_yaml(self._folder / GPU_FILE, self._gpu(trial.values).to_dict())
+                write_yaml(self._folder / GPU_FILE, stored_form(self._gpu(trial.values)))
         self._mlflow.log_point(name, self._changes(trial.values), row)
 
-    def _conclude(self, outcome: Outcome) -> int:
-        document = outcome.document()
+    def _conclude(self, fit: Fit) -> int:
+        document = fit.document()
         write_document(document, self._folder)
         print(to_terminal(document.lead, document.sections), flush=True)
         metrics = {
             f"{group.replace(' ', '_')}_{name}": value
-            for group, errors in outcome.errors().items()
+            for group, errors in fit.errors().items()
             for name, value in vars(errors).items()
         }
         files = [self._folder / name for name in OWN_FILES]
-        status = "FAILED" if outcome.failures else "FINISHED"
+        status = "FAILED" if fit.failures else "FINISHED"
         self._mlflow.finish(status, metrics, files, interrupted=lambda: False)
         print(f"GPU:    gpu={self._folder / GPU_FILE}\nReport: {self._folder / PAGE_FILE}")
         print(f"MLflow: {self._mlflow.uri}" + ("" if self._mlflow.complete else " (incomplete)"))
-        return EXIT_INCOMPLETE if outcome.failures else EXIT_OK
+        return EXIT_INCOMPLETE if fit.failures else EXIT_OK
 
     def _changes(self, values: Values) -> dict[str, float]:
         return {knob.name: value for knob, value in zip(self._recipe.knobs, values, strict=True)}
@@ -180,26 +183,3 @@ class _Calibration:
     def _gpu(self, values: Values) -> engine.GpuConfig:
         """It keeps its name, by which sweeps find its shipped measurements."""
         return self._recipe.settings.gpu.replace(calibrated=True, **self._changes(values))
-
-
-def _open_mlflow(recipe: Recipe, folder: Path) -> LoggerLink:
-    """A parent run, whose children will be the trials."""
-    settings = recipe.settings
-    params = flatten(settings.resolved) | recipe.values
-    parent = {
-        "sweep_id": uuid.uuid4().hex,
-        "generation": 1,
-        "uri": resolve_uri(settings.tracking_uri),
-        "experiment": settings.experiment,
-        "name": settings.name,
-        "folder": str(folder.resolve()),
-        "params": {key: str(value) for key, value in params.items()},
-        "tags": {"output_dir": str(folder.resolve())},
-    }
-    return LoggerLink(parent, say)
-
-
-def _write_yaml(path: Path, values: dict) -> None:
-    partial = path.with_suffix(".partial")
-    partial.write_text(yaml.safe_dump(values, sort_keys=False), encoding="utf-8")
-    partial.replace(path)

@@ -23,9 +23,12 @@ LEAST_EFFECT = 5e-4
 ROBUST_SCALE = 0.02
 # Holds a parameter at its start unless the measurements speak for a change.
 PULL_TO_START = 0.003
+# A knob is left alone if doubling it would move the points by less than noise, all together.
+LEAST_SENSITIVITY = ROBUST_SCALE / math.log(2)
 STEPS_PER_ROUND = 7
 # A round must lower the error by this share for another to follow.
 LEAST_GAIN = 0.02
+DEVIATIONS_PER_MEDIAN = 1.48  # of normally distributed errors
 # SciPy's first trust region is as large as the starting vector, which must thus not be zero.
 ORIGIN = 0.5
 
@@ -67,7 +70,7 @@ class Search:
         self.best = self.start
         """The complete trial with the least mean error, so never worse than the start."""
         self.inert: list[str] = []
-        """The knobs that moved no point."""
+        """The knobs that hardly moved any point."""
         self._complete = {self.start.values: self.start}
         self._responds = np.ones((len(real_ms), len(knobs)), dtype=bool)
         self._slopes = np.zeros(self._responds.shape)
@@ -82,6 +85,14 @@ class Search:
                 if _score(self.best) >= (1 - LEAST_GAIN) * _score(before):
                     return
 
+    def uncertainties(self) -> dict[str, float]:
+        """Each knob's standard error, as a share, which is large if others can stand in for it."""
+        misfit = _logs(self.best.times) - np.log(self._real)
+        noise = max(ROBUST_SCALE, DEVIATIONS_PER_MEDIAN * float(np.median(abs(misfit))))
+        information = self._slopes.T @ self._slopes / noise**2 + 1e-6 * np.eye(len(self._knobs))
+        errors = np.sqrt(np.diag(np.linalg.inv(information)))
+        return {knob.name: float(error) for knob, error in zip(self._knobs, errors, strict=True)}
+
     def _measure_slopes(self) -> None:
         self._anchor = self.best
         self._slopes[:] = 0
@@ -91,8 +102,9 @@ class Search:
             if not pending or len(pending) >= self._trials_left:
                 break
             self._probe(pending, distance)
-            pending = [k for k in pending if not self._slopes[:, k].any()]
+            pending = [k for k in pending if np.linalg.norm(self._slopes[:, k]) < LEAST_SENSITIVITY]
         self.inert += [self._knobs[k].name for k in pending]
+        self._slopes[:, pending] = 0
         self._responds = self._slopes != 0
 
     def _probe(self, knob_numbers: Sequence[int], distance: float) -> None:

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from orchestrator.point import Point, Value
+import engine
+from orchestrator.point import GPU_PREFIX, GridPoint, Value, gpu_values
 
 MAX_LISTED_UNCOVERED = 1000
 
@@ -14,7 +15,7 @@ MAX_LISTED_UNCOVERED = 1000
 class Measurement:
     benchmark: str
     given: dict[str, Value]
-    """The parameters that the file states. A point that agrees on these matches."""
+    """What the file states, such as `size` and `gpu.clock_mhz`. A point that agrees matches."""
     real_ms: float
     std_ms: float | None = None
     """The sample standard deviation of repeated rows."""
@@ -35,11 +36,16 @@ class GroundTruth:
         measurements: Sequence[Measurement] = (),
         source: str | None = None,
         notes: Sequence[str] = (),
+        chip: engine.GpuConfig | None = None,
     ) -> None:
+        """With a `chip`, the measurements hold only for that one, and for calibrations of it."""
         self.measurements = list(measurements)
         self.source = source
         self.notes = list(notes)
         """What the reader left out or assumed, for the user to see."""
+        self._chip = chip
+        stated = {name for row in self.measurements for name in row.given}
+        self.gpu_columns = sorted(name for name in stated if name.startswith(GPU_PREFIX))
         self._index: dict[str, dict[tuple[str, ...], dict[tuple, Measurement]]] = defaultdict(dict)
         for measurement in sorted(self.measurements, key=lambda row: -len(row.given)):
             names = tuple(sorted(measurement.given))
@@ -50,10 +56,10 @@ class GroundTruth:
         """The measurement of a point. Of several, the one that states most parameters."""
         return next(self._matches(benchmark, params), None)
 
-    def columns(self, point: Point, sim_ms: float | None) -> dict[str, Any]:
+    def columns(self, point: GridPoint, sim_ms: float | None) -> dict[str, Any]:
         """The columns of a point's row that come from its measurement."""
-        measurement = self.match(point.benchmark, point.params)
-        if measurement is None:
+        measurement = self.match(point.benchmark, self._settings(point))
+        if measurement is None or not self._holds_for(point.gpu):
             return {"excluded": False}
         return {
             "real_ms": measurement.real_ms,
@@ -64,19 +70,24 @@ class GroundTruth:
             "excluded_reason": measurement.excluded_reason,
         }
 
-    def uncovered(self, points: Iterable[Point]) -> list[Measurement]:
+    def uncovered(self, points: Iterable[GridPoint]) -> list[Measurement]:
         """The measurements that none of the points matches."""
         covered: set[Measurement] = set()
         for point in points:
-            covered.update(self._matches(point.benchmark, point.params))
+            covered.update(self._matches(point.benchmark, self._settings(point)))
         return [row for row in self.measurements if row not in covered]
 
-    def describe(self, points: Iterable[Point]) -> dict[str, Any]:
+    def describe(self, points: Sequence[GridPoint]) -> dict[str, Any]:
         """What a report needs beyond the table. It is stored as the metadata's `ground_truth`."""
         uncovered = self.uncovered(points)
         return {
             "source": self.source,
             "notes": self.notes,
+            "gpu_columns": self.gpu_columns,
+            "on_changed_chip": sum(
+                bool(self.match(point.benchmark, point.params)) and not self._holds_for(point.gpu)
+                for point in points
+            ),
             "measured": Counter(row.benchmark for row in self.measurements),
             "not_simulated": Counter(row.benchmark for row in uncovered),
             "not_simulated_rows": [
@@ -84,6 +95,12 @@ class GroundTruth:
                 for row in uncovered[:MAX_LISTED_UNCOVERED]
             ],
         }
+
+    def _holds_for(self, gpu: engine.GpuConfig) -> bool:
+        return self._chip is None or gpu.calibrated or gpu.is_same_chip(self._chip)
+
+    def _settings(self, point: GridPoint) -> dict[str, Value]:
+        return point.params | gpu_values(point.gpu, self.gpu_columns)
 
     def _matches(self, benchmark: str, params: Mapping[str, Value]) -> Iterator[Measurement]:
         for names, by_values in self._index.get(benchmark, {}).items():

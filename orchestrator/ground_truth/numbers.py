@@ -1,4 +1,4 @@
-"""Numbers as spreadsheets write them: with a decimal comma, or with grouped digits."""
+"""Numbers as spreadsheets write them: with a decimal comma, grouped digits or a unit."""
 
 import re
 from collections.abc import Sequence
@@ -8,6 +8,16 @@ _GROUPED_BY_COMMAS = re.compile(_GROUPS.format(marks=",") + r"(\.\d*)?")
 _GROUPED_BY_POINTS = re.compile(_GROUPS.format(marks=".") + r"(,\d*)?")
 _GROUP_MARK = re.compile(r"[\s'_]")
 _WITH_DECIMAL_COMMA = re.compile(r"[\d.\s']*,\d+([eE][-+]?\d+)?")
+
+_PREFIXES_MS = {"": 1e3, "m": 1.0, "milli": 1.0, "n": 1e-6, "nano": 1e-6}
+_PREFIXES_MS |= dict.fromkeys(["u", "\u03bc", "micro"], 1e-3)
+_TIME_UNIT = re.compile(rf"(?<![^\W\d])({'|'.join(_PREFIXES_MS)})s(ec(ond)?s?)?$")
+
+
+def split_time_unit(text: str) -> tuple[str, float | None]:
+    """What comes before a unit such as `us`, and that unit in milliseconds."""
+    unit = _TIME_UNIT.search(text.casefold())
+    return (text[: unit.start()].strip(), _PREFIXES_MS[unit[1]]) if unit else (text, None)
 
 
 def has_decimal_comma(times: Sequence[str]) -> bool:

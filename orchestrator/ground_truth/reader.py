@@ -3,50 +3,67 @@
 import difflib
 import json
 import math
+import re
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+import engine
 import experiments
 from orchestrator.errors import BadInput
+from orchestrator.ground_truth.gpu_names import model_of, names_another_gpu
 from orchestrator.ground_truth.measurements import GroundTruth, Measurement
-from orchestrator.ground_truth.numbers import has_decimal_comma, plain_number
+from orchestrator.ground_truth.numbers import has_decimal_comma, plain_number, split_time_unit
 from orchestrator.ground_truth.sheet import SUFFIXES, TIME_COLUMNS, normalise_name, read_sheet
-from orchestrator.point import Value
+from orchestrator.point import GPU_PREFIX, Value
 
 _NO_TIME = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
 _NOT_EXCLUDED = {*_NO_TIME, "0", "0.0", "false", "no", "n"}
 _MAX_NAMES_IN_NOTE = 12
 _MISSPELLING_SIMILARITY = 0.8
 
-# MGPUSim's tables leave out what its programs fix, and the two layouts come from different
-# programs. Without this their rows would be simulated as another experiment.
-_IMPLIED_BY_COLUMN_LAYOUT = {"fp32_throughput": {"warmup_launches": 0}}
-_IMPLIED_BY_JSON_LAYOUT = {
-    "fp32_throughput": {"warmup_launches": 5},
-    "cache_latency": {"stride_bytes": 64},
+# A column of this kind tells of other hardware, so rows that differ in it are no repetitions.
+_HARDWARE_COLUMN = re.compile(r"clock|clk|freq|[mg]hz|(^|_)cus?($|_)|compute_units|partition")
+
+# MGPUSim's tables leave out what its programs fix. The MI300A, in either layout, was measured
+# with earlier programs. Without this their rows would be simulated as another experiment.
+_THROUGHPUTS = [f"{kind}_throughput" for kind in ("fp16", "fp32", "fp64", "int32")]
+_EARLIER_PROGRAMS = {name: {"warmup_launches": 0} for name in _THROUGHPUTS} | {
+    "cache_latency": {"stride_bytes": 4}
 }
+_LATER_PROGRAMS = {"fp32_throughput": {"warmup_launches": 5}, "cache_latency": {"stride_bytes": 64}}
 
 
 def load_ground_truth(
-    path: str | Path | None, gpu_name: str, user_benchmarks: Iterable[experiments.Benchmark] = ()
+    path: str | Path | None,
+    gpu: str | engine.GpuConfig,
+    user_benchmarks: Iterable[experiments.Benchmark] = (),
 ) -> GroundTruth:
-    """Reads a file or a folder of files. Without a path, the GPU's shipped measurements."""
-    location = experiments.measurements_folder(gpu_name) if path is None else Path(path)
+    """Reads a file, a folder of files, or the shipped measurements of a GPU by its name.
+
+    Without a path, those of `gpu`, which then do not hold for a changed chip.
+    """
+    gpu = engine.load_gpu(gpu)
+    if path is None or not Path(path).exists():
+        shipped = experiments.measurements_folder(gpu.name if path is None else str(path))
+    else:
+        shipped = None
+    location = shipped or path
     if location is None:
         return GroundTruth()
-    reader = _Reader(gpu_name, user_benchmarks)
-    for file in reader.list_files(location.expanduser()):
+    reader = _Reader(gpu, user_benchmarks)
+    for file in reader.list_files(Path(location).expanduser()):
         reader.read_file(file)
-    source = f"the shipped measurements of {gpu_name}" if path is None else str(path)
+    source = f"the shipped measurements of {shipped.name}" if shipped else str(path)
     reader.check_repetitions()
     measurements = [_average(rows) for rows in reader.repetitions.values()]
     notes = reader.notes()
     if path is not None and not measurements:
         raise BadInput(" ".join([f"{path} holds no usable measurement.", *notes]))
-    return GroundTruth(measurements, source, notes)
+    chip = engine.load_gpu(gpu.name) if path is None else None
+    return GroundTruth(measurements, source, notes, chip)
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,8 +74,11 @@ class _Row:
 
 
 class _Reader:
-    def __init__(self, gpu_name: str, user_benchmarks: Iterable[experiments.Benchmark]) -> None:
-        self.gpu_name = gpu_name
+    def __init__(
+        self, gpu: engine.GpuConfig, user_benchmarks: Iterable[experiments.Benchmark]
+    ) -> None:
+        self.gpu = gpu
+        self.model = model_of(gpu)
         self.shipped = set(experiments.benchmark_names())
         self.own = {normalise_name(benchmark.name): benchmark for benchmark in user_benchmarks}
         self.repetitions: dict[tuple, list[_Row]] = defaultdict(list)
@@ -67,6 +87,7 @@ class _Reader:
         self.other_gpus: Counter[str] = Counter()
         self.untimed: list[str] = []
         self.other_files: list[str] = []
+        self.doubtful_files: list[str] = []
 
     def list_files(self, location: Path) -> list[Path]:
         if not location.exists():
@@ -81,17 +102,19 @@ class _Reader:
     def read_file(self, file: Path) -> None:
         sheet = read_sheet(file)
         try:
-            times = [cells.get(sheet.time_column, "") for _, cells in sheet.rows]
+            times = [split_time_unit(row.get(sheet.time_column, ""))[0] for _, row in sheet.rows]
             decimal_comma = has_decimal_comma(times)
         except ValueError as error:
             raise BadInput(f"{file}: {error}") from None
         has_benchmark_column = any("benchmark" in cells for _, cells in sheet.rows)
-        has_several_gpus = len({cells["gpu"] for _, cells in sheet.rows if "gpu" in cells}) > 1
+        named = set(normalise_name(file.stem).split("_")).intersection(engine.gpu_names())
+        if named and self.model not in named:
+            self.doubtful_files.append(file.name)
         for place, cells in sheet.rows:
             if not has_benchmark_column:
                 cells["benchmark"] = file.stem
-            gpu = cells.pop("gpu", self.gpu_name) if has_several_gpus else self.gpu_name
-            if normalise_name(gpu) != normalise_name(self.gpu_name):
+            gpu = cells.pop("gpu", None) or cells.pop("gpu_name", "")
+            if names_another_gpu(gpu, self.gpu.name, self.model, self.gpu.arch):
                 self.other_gpus[gpu] += 1
             elif cells.get(sheet.time_column, "").lower() in _NO_TIME:
                 self.untimed.append(place)
@@ -116,15 +139,19 @@ class _Reader:
         if scaled and scaled not in map(normalise_name, benchmark.parameters):
             self.unknown_scalings[f"{scaled} of {benchmark.name}"] += 1
             return
-        time = _positive_number(time_column, cells.pop(time_column), decimal_comma)
+        number, unit_ms = split_time_unit(cells.pop(time_column))
+        time = _positive_number(time_column, number, decimal_comma)
+        if not (unit_ms := unit_ms or TIME_COLUMNS.get(time_column)):
+            raise ValueError(f"the time has no unit. Name the column {' or '.join(TIME_COLUMNS)}.")
         reps = cells.pop("reps", None) or cells.pop("n_reps", "1")
         excluded_reason = _take_exclusion(cells)
-        implied = _unfold_mgpusim_columns(cells, decimal_comma).get(benchmark.name, {})
+        implied = _unfold_mgpusim_columns(cells, decimal_comma, self.model).get(benchmark.name, {})
         given = _take_parameters(benchmark, cells, decimal_comma)
+        given |= _take_gpu_parameters(cells, decimal_comma)
         measurement = Measurement(
             benchmark.name,
             given,
-            real_ms=time * TIME_COLUMNS[time_column],
+            real_ms=time * unit_ms,
             reps=math.ceil(_positive_number("reps", reps, decimal_comma)),
             excluded_reason=excluded_reason,
             implied={name: value for name, value in implied.items() if name not in given},
@@ -145,6 +172,8 @@ class _Reader:
             unstated = [name for name in benchmark.parameters if name not in first.given]
             for column in _varying_columns(rows):
                 meant = [name for name in unstated if _resembles(column, name)]
+                if not meant and _HARDWARE_COLUMN.search(column):
+                    meant = ["a GPU parameter, such as clock_mhz"]
                 if meant or (unstated and not first.given):
                     raise BadInput(
                         f"{rows[0].place}: rows of {first.benchmark} differ in '{column}', which "
@@ -166,7 +195,8 @@ class _Reader:
             "Rows that scale an unknown parameter were left out": _with_counts(
                 self.unknown_scalings
             ),
-            "Rows of other GPUs were left out": _with_counts(self.other_gpus),
+            f"Rows of other GPUs than {self.gpu.name} were left out": _with_counts(self.other_gpus),
+            f"Held against {self.gpu.name}, though named after another GPU": self.doubtful_files,
             "Rows without a time were left out": self.untimed,
             "Ignored columns, which are no parameter of their rows' benchmark": sorted(ignored),
             "Rows were averaged as repetitions although they differ in": sorted(varying),
@@ -203,7 +233,7 @@ def _take_exclusion(cells: dict[str, str]) -> str | None:
 
 
 def _unfold_mgpusim_columns(
-    cells: dict[str, str], decimal_comma: bool
+    cells: dict[str, str], decimal_comma: bool, model: str | None
 ) -> Mapping[str, Mapping[str, Value]]:
     """Gives each parameter a cell of its own. Returns what the layout implies, by benchmark."""
     absent = [name for name in ("scaling_param_name", "scaling_param_value") if name not in cells]
@@ -213,7 +243,7 @@ def _unfold_mgpusim_columns(
         raise ValueError(f"{absent[0]} is missing")
     cells[normalise_name(cells.pop("scaling_param_name"))] = cells.pop("scaling_param_value")
     if "non_scaling_json" not in cells:
-        return _IMPLIED_BY_COLUMN_LAYOUT
+        return _EARLIER_PROGRAMS
     text = cells.pop("non_scaling_json")
     try:
         others = json.loads(text).items()
@@ -224,7 +254,7 @@ def _unfold_mgpusim_columns(
         as_cell = str(value).replace(".", ",") if decimal_comma else str(value)
         if value is not None:
             cells.setdefault(normalise_name(name), as_cell)
-    return _IMPLIED_BY_JSON_LAYOUT
+    return _EARLIER_PROGRAMS if model == "mi300a" else _LATER_PROGRAMS
 
 
 def _take_parameters(
@@ -241,6 +271,18 @@ def _take_parameters(
             given[name] = parameter.parse(text)
         except ValueError as error:
             raise ValueError(f"{name}: {error}") from None
+    return given
+
+
+def _take_gpu_parameters(cells: dict[str, str], decimal_comma: bool) -> dict[str, Value]:
+    """A column may be named `clock_mhz` or `gpu.clock_mhz`, and a cell may repeat the unit."""
+    given = {}
+    for column in sorted(cells, key=lambda column: column.removeprefix("gpu_")):
+        name = column.removeprefix("gpu_")
+        if parameter := engine.GPU_PARAMETERS.get(name):
+            unit = rf"\s*{re.escape(parameter.unit)}$"
+            text = re.sub(unit, "", cells.pop(column), flags=re.IGNORECASE)
+            given[GPU_PREFIX + name] = parameter.check(name, plain_number(text, decimal_comma))
     return given
 
 

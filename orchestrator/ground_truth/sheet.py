@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -10,6 +11,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from orchestrator.errors import BadInput
+from orchestrator.ground_truth.numbers import split_time_unit
 
 PARQUET_SUFFIXES = (".parquet", ".pq")
 SUFFIXES = (".csv", ".tsv", *PARQUET_SUFFIXES)
@@ -27,6 +29,9 @@ TIME_COLUMNS = {
     "kernel_ns": 1e-6,
     "time_ns": 1e-6,
 }
+# These leave the unit to the cells, or to a row of units.
+_BARE_TIME_COLUMNS = ("kernel_time", "time")
+_MULTIPLE = re.compile(r"[kmg]i?b|[kg]hz", re.IGNORECASE)
 
 _SEPARATORS = ",;\t|"
 _MAX_TITLE_LINES = 50
@@ -42,7 +47,7 @@ class Sheet:
 @lru_cache(maxsize=1024)
 def normalise_name(name: str) -> str:
     """`Kernel (ms)` and `kernel-ms` are both `kernel_ms`."""
-    return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
+    return re.sub(r"[\W_]+", "_", name.casefold().replace("\u03bcs", "us")).strip("_")
 
 
 def read_sheet(path: Path) -> Sheet:
@@ -95,13 +100,14 @@ def _read_csv(path: Path) -> Sheet:
 
 def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
     """The first line that names a time column, with the separator that makes it do so."""
-    for number, line in enumerate(lines[:_MAX_TITLE_LINES]):
+    titles = list(enumerate(lines[:_MAX_TITLE_LINES]))
+    for names, (number, line) in itertools.product([TIME_COLUMNS, _BARE_TIME_COLUMNS], titles):
         splits = {
             separator: next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             for separator in _SEPARATORS
         }
         for separator, cells in splits.items():
-            if any(normalise_name(cell) in TIME_COLUMNS for cell in cells):
+            if any(normalise_name(cell) in names for cell in cells):
                 return number, separator, cells
     raise _no_time_column(path)
 
@@ -110,7 +116,9 @@ def _build_sheet(
     path: Path, header: Sequence[str], records: Iterable[tuple[str, list[str]]]
 ) -> Sheet:
     names = [normalise_name(cell) for cell in header]
-    time_column = next((name for name in TIME_COLUMNS if name in names), None)
+    time_column = next(
+        (name for name in (*TIME_COLUMNS, *_BARE_TIME_COLUMNS) if name in names), None
+    )
     if time_column is None:
         raise _no_time_column(path)
     for name, count in Counter(names).items():
@@ -119,14 +127,33 @@ def _build_sheet(
     names = [name or f"column {number}" for number, name in enumerate(names, start=1)]
 
     rows = []
+    units: dict[str, str] = {}
     for place, cells in records:
         if any(cell.strip() for cell in cells[len(names) :]):
             raise BadInput(f"{place}: {len(cells)} cells under {len(names)} column names")
         row = {name: cell.strip() for name, cell in zip(names, cells, strict=False) if cell.strip()}
         repeats_header = normalise_name(row.get(time_column, "")) == time_column
-        if row and not repeats_header:
+        number, unit_ms = split_time_unit(row.get(time_column, "").strip("[]()"))
+        if unit_ms and not number:
+            if unit_ms != TIME_COLUMNS.get(time_column, unit_ms):
+                raise BadInput(f"{place}: {row[time_column]} is not the unit of {time_column}")
+            units = _scaling_units(row, time_column)
+        elif row and not repeats_header:
+            for name in units.keys() & row.keys():
+                row[name] += units[name] * row[name][-1].isdigit()
             rows.append((place, row))
     return Sheet(time_column, rows)
+
+
+def _scaling_units(row: dict[str, str], time_column: str) -> dict[str, str]:
+    """Those in a row of units that change what the numbers below them mean."""
+    units = {name: cell.strip("[]()") for name, cell in row.items()}
+    return {
+        name: unit
+        for name, unit in units.items()
+        if name == time_column
+        or (_MULTIPLE.fullmatch(unit) and unit.lower() not in name.split("_"))
+    }
 
 
 def _check_length(path: Path, rows: int) -> None:

@@ -8,6 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from engine.support.tables import columns
+from orchestrator.text import storable
+
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]|#~$]|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.|:(?=//)|@")
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
 _NUMBER = re.compile(r"[-+]?[\d.,]+(e[-+]\d+)?( ?(%|pp|[nuµm]?s|[KMGT]i?B?|k|x))?|")
@@ -26,8 +29,10 @@ class Table:
     @property
     def numeric(self) -> list[bool]:
         """Which columns hold numbers, and so are aligned on the right."""
-        columns = range(len(self.header))
-        return [all(_NUMBER.fullmatch(row[column]) for row in self.rows) for column in columns]
+        return [
+            all(_NUMBER.fullmatch(row[column]) for row in self.rows)
+            for column in range(len(self.header))
+        ]
 
     def without_empty_columns(self) -> "Table":
         used = [n for n in range(len(self.header)) if any(row[n] for row in self.rows)]
@@ -84,7 +89,7 @@ def to_html(document: Document) -> str:
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    return environment.get_template("page.html.jinja").render(vars(document))
+    return storable(environment.get_template("page.html.jinja").render(vars(document)))
 
 
 def to_markdown(document: Document) -> str:
@@ -111,7 +116,7 @@ def to_terminal(lead: Lead, sections: Sequence[Section] = ()) -> str:
 
 
 def _one_line(text: str) -> str:
-    return _CONTROL_CHARACTERS.sub(" ", text)
+    return storable(_CONTROL_CHARACTERS.sub(" ", text))
 
 
 def _escape(text: str) -> str:
@@ -132,14 +137,8 @@ def _markdown_table(table: Table) -> str:
 
 def _terminal_table(table: Table) -> str:
     rows = [[_one_line(cell) for cell in row] for row in (table.header, *table.rows)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    aligners = [str.rjust if numeric else str.ljust for numeric in table.numeric]
-    lines = [_one_line(table.caption)] if table.caption else []
-    for row in rows:
-        cells = (
-            align(cell, width) for align, cell, width in zip(aligners, row, widths, strict=True)
-        )
-        lines.append("  ".join(cells).rstrip())
+    lines = [f"  {_one_line(table.caption)}"] if table.caption else []
+    lines.append(columns(rows, right=[n for n, numeric in enumerate(table.numeric) if numeric]))
     if table.omitted:
-        lines.append(f"and {table.omitted:,} more")
-    return "\n".join(f"  {line}" for line in lines)
+        lines.append(f"  and {table.omitted:,} more")
+    return "\n".join(lines)

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from orchestrator.accuracy import is_compared, measure_accuracy
 from orchestrator.report import charts, wording
 from orchestrator.report.charts import Axis, Mark, Trace
 from orchestrator.report.document import Figure
 from orchestrator.report.series import Series, group_by, spread_evenly
 from orchestrator.report.sweep_view import SweepView, is_ok
-from orchestrator.table import Row
+from orchestrator.results.accuracy import is_compared, measure_accuracy
+from orchestrator.results.table import Row
 
 LEAST_MARKS_PER_LINE = 12
 MAX_SCATTER_MARKS = 1500

@@ -1,11 +1,12 @@
 """The headline of a sweep: coverage, error, and what a reader must know to trust them."""
 
+import statistics
 from collections import Counter
 
-from orchestrator.accuracy import Accuracy, check_gate, measure_accuracy
 from orchestrator.report import wording
 from orchestrator.report.document import Lead, Table
 from orchestrator.report.sweep_view import SweepView, is_ok
+from orchestrator.results.accuracy import Accuracy, check_gate, is_compared, measure_accuracy
 
 
 def lead(view: SweepView) -> Lead:
@@ -65,23 +66,58 @@ def _alerts(view: SweepView) -> list[str]:
         if measured := sum(row["real_ms"] is not None for row in missing):
             alert += f" The errors leave out the {measured:,} with a measured time."
         alerts.append(alert)
-    gpu = view.results.metadata.get("gpu", {})
-    if view.is_timed and not gpu.get("calibrated", True):
-        alerts.append(
-            f"The timing of {gpu['name']} is uncalibrated: no measurement backs these times."
-        )
+    if unbacked := _uncalibrated(view):
+        alerts.append(unbacked)
     return alerts
+
+
+def _uncalibrated(view: SweepView) -> str | None:
+    gpu = view.results.metadata.get("gpu", {})
+    timed = [row for row in view.rows if row["sim_ms"] is not None]
+    # Tables of format 1 say it only of the sweep's GPU.
+    flags = [
+        gpu.get("calibrated") if row["calibrated"] is None else row["calibrated"] for row in timed
+    ]
+    if False not in flags:
+        return None
+    if all(flag is False for flag in flags):
+        return f"This {gpu.get('name')} is uncalibrated: no measurement backs these times."
+    return (
+        f"{flags.count(False):,} of {len(timed):,} times are uncalibrated: "
+        "no measurement backs a changed chip."
+    )
 
 
 def _notes(view: SweepView, accuracy: Accuracy) -> list[str]:
     notes = []
+    if estimates := [
+        row["sampling_error"] for row in view.rows if row["sampling_error"] is not None
+    ]:
+        notes.append(
+            f"Sampling is estimated to move {wording.plural(len(estimates), 'time')} by "
+            f"{wording.percent(statistics.fmean(estimates))} on average, and by "
+            f"{wording.percent(max(estimates))} at most."
+        )
     if not view.is_timed and any(map(is_ok, view.rows)):
         notes.append("The run was functional: it has no times.")
+    elif view.is_timed and (changed := view.ground_truth.get("on_changed_chip")):
+        notes.append(
+            f"On a changed chip, {wording.plural(changed, 'point')} went without the stock chip's "
+            f"measured time. ground_truth={view.rows[0]['gpu']} would compare them anyway."
+        )
     elif view.is_timed and accuracy.all is None:
         notes.append("No simulated point has a measured time to compare with.")
-    if accuracy.all and view.results.gpu_axes:
-        axes = ", ".join(view.results.gpu_axes)
-        notes.append(f"The errors hold every value of {axes} against the one GPU measured.")
+    compared = [row for row in view.rows if is_compared(row)]
+    axes = [
+        axis
+        for axis in view.results.gpu_axes
+        if axis not in view.ground_truth.get("gpu_columns", ())
+        and len({row[axis] for row in compared}) > 1
+    ]
+    if axes:
+        notes.append(
+            f"The errors hold every value of {', '.join(axes)} against the one GPU measured."
+        )
     measured = view.relevant_measurements
     if uncovered := sum(view.ground_truth["not_simulated"].get(name, 0) for name in measured):
         total = wording.plural(sum(measured.values()), "measured row")

@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from orchestrator.accuracy import is_compared, measure_accuracy
-from orchestrator.dotted_keys import flatten
+from orchestrator.config.dotted_keys import flatten
 from orchestrator.report import wording
 from orchestrator.report.document import Document, Section, Table
 from orchestrator.report.figures import accuracy_figures, series_figure
 from orchestrator.report.overview import lead
 from orchestrator.report.series import Series, find_series
 from orchestrator.report.sweep_view import SweepView, is_ok
-from orchestrator.table import Results, Row
+from orchestrator.results.accuracy import is_compared, measure_accuracy
+from orchestrator.results.table import Results, Row
 
 MAX_FIGURES = 100
 MAX_MARKS = 3000
@@ -24,10 +24,10 @@ WORST_POINTS = 10
 MAX_MESSAGE_LENGTH = 300
 
 
-def build_document(results: Results) -> Document:
+def build_document(results: Results, leading: Sequence[Section] = ()) -> Document:
     view = SweepView(results)
     sections = [
-        _ranking(view),
+        *leading,
         _missing_points(view),
         _benchmark_table(view),
         _agreement(view),
@@ -37,14 +37,6 @@ def build_document(results: Results) -> Document:
         _setup(view),
     ]
     return Document(lead(view), [section for section in sections if section is not None])
-
-
-def _ranking(view: SweepView) -> Section | None:
-    if not view.config.get("tune"):
-        return None
-    from orchestrator.report.ranking import ranking_section  # slow, with the GEMM client
-
-    return ranking_section(view)
 
 
 def _missing_points(view: SweepView) -> Section | None:
@@ -160,6 +152,7 @@ def _point_table(
     """`naming` gives the first columns."""
     outcome: dict[str, Callable[[Row], str]] = {
         "simulated": lambda row: wording.duration(row["sim_ms"]),
+        "sampling error": lambda row: wording.percent(row["sampling_error"]),
         "measured": lambda row: wording.duration(row["real_ms"]),
         "spread": lambda row: wording.duration(row["real_std_ms"]),
         "error": lambda row: wording.percent(row["rel_error"], "+"),
@@ -177,7 +170,11 @@ def _point_table(
 def _remark(row: Row) -> str:
     if not is_ok(row):
         return f"{row['status']}: {_message(row)}"
-    return f"excluded: {row['excluded_reason']}" if row["excluded"] else ""
+    remarks = {
+        "uncalibrated": row["calibrated"] is False,
+        f"excluded: {row['excluded_reason']}": row["excluded"],
+    }
+    return "; ".join(remark for remark, applies in remarks.items() if applies)
 
 
 def _message(row: Row) -> str:

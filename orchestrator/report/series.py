@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from orchestrator.point import GPU_PREFIX
-from orchestrator.table import Row
+from orchestrator.results.table import Row
 
 MAX_LINES = 8
 

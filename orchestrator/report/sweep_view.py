@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from orchestrator.point import Status
 from orchestrator.report import wording
-from orchestrator.table import IDENTITY_COLUMNS, RESULT_COLUMNS, Results, Row
+from orchestrator.results.table import IDENTITY_COLUMNS, RESULT_COLUMNS, Results, Row
 
 # A benchmark with more parameters than this has its points named by those that vary.
 _MAX_NAMED_PARAMETERS = 4

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from orchestrator.accuracy import Errors
+from orchestrator.results.accuracy import Errors
 
 ERROR_HEADER = ("points", "mean", "median", "weighted", "worst", "bias")
 

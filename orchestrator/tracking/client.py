@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import logging
 import os
-import shutil
 import sqlite3
-import tempfile
-from contextlib import closing, nullcontext
+from contextlib import chdir, closing, nullcontext
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,12 +13,20 @@ from typing import TYPE_CHECKING
 import psutil
 from filelock import FileLock
 
-from engine.disk_cache import cache_folder, write_atomically
-from orchestrator.tracking.uri import SQLITE, database_file, resolve_uri
+from engine.support import disk_cache
+from engine.support.files import replacing
+from orchestrator.tracking.uri import (
+    SQLITE,
+    artifact_folder,
+    data_folder,
+    database_file,
+    resolve_uri,
+)
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
+DEFAULT_EXPERIMENT = "wavesweep"
 NETWORK_FILESYSTEMS = ("nfs", "cifs", "smb", "lustre", "gpfs", "beegfs", "ceph", "fuse", "9p")
 QUIET_ENVIRONMENT = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
@@ -34,9 +40,9 @@ QUIET_ENVIRONMENT = {
 }
 
 
-def open_client(uri: str | None, experiment: str) -> tuple[MlflowClient, str]:
+def open_client(uri: str | None, experiment: str | None) -> tuple[MlflowClient, str]:
     """A client and the experiment's id. The store and the experiment are made if need be."""
-    os.environ.update(QUIET_ENVIRONMENT)
+    os.environ.update(QUIET_ENVIRONMENT | dict(os.environ))  # the user's own settings win
     from mlflow import MlflowClient
 
     logging.getLogger("mlflow").setLevel(logging.ERROR)
@@ -47,40 +53,48 @@ def open_client(uri: str | None, experiment: str) -> tuple[MlflowClient, str]:
     with FileLock(f"{database}.lock") if database else nullcontext():
         if database and not database.exists():
             _create_database(database)
-        client = MlflowClient(uri)
-        found = client.get_experiment_by_name(experiment)
-        if found is None:
-            artifacts = Path(f"{database}-artifacts").as_uri() if database else None
-            return client, client.create_experiment(experiment, artifacts)
-        if found.lifecycle_stage == "deleted":  # it would keep its name taken
-            client.restore_experiment(found.experiment_id)
-        return client, found.experiment_id
+        artifacts = artifact_folder(uri)
+        # A new database notes the current folder as the home of its default experiment's artifacts.
+        with chdir(data_folder()) if artifacts and not database else nullcontext():
+            client = MlflowClient(uri)
+            return client, _experiment_id(client, experiment, artifacts)
+
+
+def _experiment_id(client: MlflowClient, name: str | None, artifacts: Path | None) -> str:
+    name = name or os.environ.get("MLFLOW_EXPERIMENT_NAME")
+    if not name and (users_id := os.environ.get("MLFLOW_EXPERIMENT_ID")):
+        return client.get_experiment(users_id).experiment_id
+    name = name or DEFAULT_EXPERIMENT
+    found = client.get_experiment_by_name(name)
+    if found is None:
+        return client.create_experiment(name, artifacts.as_uri() if artifacts else None)
+    if found.lifecycle_stage == "deleted":  # it would keep its name taken
+        client.restore_experiment(found.experiment_id)
+    return found.experiment_id
 
 
 def _create_database(database: Path) -> None:
     """Puts a whole store in place at once, since an interrupted migration leaves it unusable."""
-    with tempfile.TemporaryDirectory(dir=database.parent) as scratch:
-        partial = Path(scratch, database.name)
-        template = cache_folder("mlflow") / f"empty-{version('mlflow')}.db"
-        if template.exists():
-            shutil.copyfile(template, partial)
-        else:
-            _migrate(partial)
-            write_atomically(template, partial.read_bytes())
+    with replacing(database) as partial:
+        partial.write_bytes(_empty_store(partial.with_suffix(".template")))
         if _is_on_local_disk(database):
             with closing(sqlite3.connect(partial)) as connection:
                 connection.execute("PRAGMA journal_mode=wal")  # the UI can read while we write
-        partial.replace(database)
 
 
-def _migrate(database: Path) -> None:
-    from mlflow.store.db.utils import _initialize_tables
-    from sqlalchemy import create_engine, event
+def _empty_store(scratch: Path) -> bytes:
+    """MLflow makes its tables on first use, which takes seconds."""
+    from mlflow import MlflowClient
 
-    builder = create_engine(SQLITE + str(database))
-    event.listen(builder, "connect", lambda link, _: link.execute("PRAGMA synchronous=off"))
-    _initialize_tables(builder)
-    builder.dispose()
+    key = ("mlflow", disk_cache.digest(version("mlflow")))
+    if template := disk_cache.read(*key):
+        return template
+    # It notes the current folder as the home of its default experiment's artifacts.
+    with chdir(data_folder()):
+        MlflowClient(SQLITE + str(scratch)).search_experiments()
+    template = scratch.read_bytes()
+    disk_cache.write(template, *key)
+    return template
 
 
 def _is_on_local_disk(path: Path) -> bool:

@@ -1,46 +1,65 @@
 """The driver's end of the logging process. No call here blocks or raises, until `finish`."""
 
 import json
-import os
 import queue
 import subprocess
-import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from orchestrator.tracking.uri import without_password
+from orchestrator.config.dotted_keys import flatten
+from orchestrator.config.settings import Settings
+from orchestrator.passwords import without_password
+from orchestrator.processes import start_module
+from orchestrator.terminal import say
+from orchestrator.tracking.uri import resolve_uri
 
 SILENCE_TIMEOUT_S = 60
 INTERRUPTED_TIMEOUT_S = 5
 
 
 class LoggerLink:
-    def __init__(self, sweep: dict[str, Any], warn: Callable[[str], None]) -> None:
-        """`sweep` is what SweepRuns takes, and the sweep's `folder`."""
-        self.uri = without_password(sweep["uri"])
+    """Opens a parent run with the settings, and any further `params`."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        folder: Path,
+        identity: Mapping[str, Any],
+        params: Mapping[str, Any] | None = None,
+    ) -> None:
+        uri = resolve_uri(settings.tracking_uri)
+        logged = flatten(settings.resolved) | dict(params or {})
+        sweep = dict(identity) | {
+            "uri": uri,
+            "experiment": settings.experiment,
+            "name": settings.name,
+            "folder": str(folder.resolve()),
+            "params": {key: str(value) for key, value in logged.items()},
+            "tags": {"output_dir": str(folder.resolve())},
+        }
+        self.uri = without_password(uri)
         self.complete = False
         """Whether everything reached MLflow."""
-        self._warn = warn
         self._last_answer = time.monotonic()
         self._outbox: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
-        root = str(Path(__file__).parents[2])
-        search_path = os.pathsep.join(filter(None, [root, os.environ.get("PYTHONPATH")]))
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "orchestrator.tracking.logger"],
+        self._process = start_module(
+            "orchestrator.tracking.logger",
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=os.environ | {"PYTHONPATH": search_path},
             start_new_session=True,  # it outlives Ctrl-C and a kill, to close its runs
         )
         self._outbox.put(sweep)
         threading.Thread(target=self._send, daemon=True).start()
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
+
+    def expect_point(self, name: str, params: dict[str, Any], point_id: str) -> None:
+        self._outbox.put({"name": name, "params": params, "point_id": point_id})
 
     def log_point(self, name: str, params: dict[str, Any], row: dict[str, Any]) -> None:
         self._outbox.put({"name": name, "params": params, "row": row})
@@ -85,5 +104,5 @@ class LoggerLink:
             self._last_answer = time.monotonic()
             self.complete = answer.get("finished", False)
             if "failure" in answer and not failing:
-                self._warn(f"MLflow at {self.uri} failed; the sweep goes on. {answer['failure']}")
+                say(f"MLflow at {self.uri} failed; the sweep goes on. {answer['failure']}")
             failing = "failure" in answer

@@ -16,8 +16,9 @@ from typing import Any
 
 from filelock import FileLock
 
+from orchestrator.passwords import without_password
 from orchestrator.tracking.runs import SweepRuns
-from orchestrator.tracking.uri import without_password
+from orchestrator.tracking.uri import database_file
 
 RETRY_INTERVAL_S = 5
 
@@ -53,8 +54,10 @@ class Logger:
             message = self._backlog[0]
             if "status" in message:
                 self._runs.finish(**message)
-            else:
+            elif "row" in message:
                 self._runs.log_point(**message)
+            else:
+                self._runs.expect_point(**message)
             self._backlog.popleft()
             _answer(finished="status" in message)
 
@@ -64,12 +67,21 @@ def _answer(**answer: object) -> None:
         os.write(sys.stdout.fileno(), json.dumps(answer).encode() + b"\n")
 
 
+def _commit_without_waiting() -> None:
+    """A run takes six commits. A power cut may lose the last few, which a resume logs again."""
+    from sqlalchemy import Engine, event
+
+    event.listen(Engine, "connect", lambda link, _: link.execute("PRAGMA synchronous=normal"))
+
+
 def main() -> None:
     driver = os.getppid()
     # MLflow tracks runs without these, and loads in half the time if it cannot find them.
     sys.modules.update(dict.fromkeys(["numpy", "pandas", "scipy"]))  # type: ignore[arg-type]
     gc.set_threshold(100_000)  # collections take another fifth of that time
     sweep = json.loads(sys.stdin.readline())
+    if database_file(sweep["uri"]):
+        _commit_without_waiting()
     # The logger of a killed driver may still be closing its runs.
     with FileLock(Path(sweep["folder"], ".mlflow.lock")):
         logger = Logger(sweep)

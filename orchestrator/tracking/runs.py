@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from engine.disk_cache import digest
+from engine.support.disk_cache import digest
+from orchestrator.text import storable
 from orchestrator.tracking.client import open_client
-from orchestrator.tracking.uri import database_file
 
 PARENT_TAG = "mlflow.parentRunId"
 SWEEP_TAG = "wavesweep.sweep_id"
@@ -16,7 +16,7 @@ GENERATION_TAG = "wavesweep.generation"
 POINT_TAG = "point_id"
 OUTCOME_TAG = "wavesweep.outcome"
 # A point whose row differs in these is logged again.
-OUTCOME_COLUMNS = ("status", "error", "verified", "sim_ms", "real_ms", "excluded")
+OUTCOME_COLUMNS = ("status", "error", "verified", "sim_ms", "calibrated", "real_ms", "excluded")
 MAX_NAME_LENGTH = 250
 MAX_TEXT_LENGTH = 5000
 
@@ -35,13 +35,13 @@ class SweepRuns:
         self._client, self.experiment_id = open_client(sweep["uri"], sweep["experiment"])
         self._children: dict[str, _Child] = {}
         self.parent_id = self._open_parent()
-        self._direct = None
-        if database_file(sweep["uri"]):
-            from orchestrator.tracking.direct import DirectWriter
 
-            self._direct = DirectWriter(
-                sweep["uri"], self._client.get_experiment(self.experiment_id)
-            )
+    def expect_point(self, name: str, params: dict[str, Any], point_id: str) -> None:
+        """Opens a run ahead of its result, which then takes half as long to log."""
+        if point_id not in self._children:
+            run_id = self._create(name, {POINT_TAG: point_id, PARENT_TAG: self.parent_id})
+            self._children[point_id] = _Child(run_id, "RUNNING", "")
+            self._log(run_id, params, {}, {})
 
     def log_point(self, name: str, params: dict[str, Any], row: dict[str, Any]) -> None:
         status = "FAILED" if row["missing"] else "FINISHED"
@@ -55,29 +55,29 @@ class SweepRuns:
             metrics["abs_error"] = abs(metrics["rel_error"])
         tags = {key: value for key, value in values.items() if key not in metrics}
         tags |= {PARENT_TAG: self.parent_id, OUTCOME_TAG: outcome}
-        name = name[:MAX_NAME_LENGTH]
         if earlier:
-            run_id = earlier.run_id
-            if "error" not in tags and "error" in self._client.get_run(run_id).data.tags:
+            run_id, was_waiting = earlier.run_id, not earlier.outcome
+            if not (was_waiting or "error" in tags) and self._has_error(run_id):
                 self._client.delete_tag(run_id, "error")
-            self._log(run_id, params, metrics, tags)
-            self._client.set_terminated(run_id, status)
-        elif self._direct:
-            run_id = self._direct.write_run(
-                name, status, _texts(params), _finite(metrics), _texts(tags)
-            )
+            self._log(run_id, {} if earlier.status == "RUNNING" else params, metrics, tags)
         else:
             run_id = self._create(name, tags)
             self._log(run_id, params, metrics, {})
-            self._client.set_terminated(run_id, status)
+        self._client.set_terminated(run_id, status)
         self._children[row["point_id"]] = _Child(run_id, status, outcome)
 
     def finish(self, status: str, metrics: dict[str, float], files: list[str]) -> None:
+        for child in self._children.values():
+            if child.status == "RUNNING":
+                self._client.set_terminated(child.run_id, "KILLED")
         self._log(self.parent_id, {}, metrics, {})
         self._client.set_terminated(self.parent_id, status)
         for file in files:
             if Path(file).exists():
                 self._client.log_artifact(self.parent_id, file)
+
+    def _has_error(self, run_id: str) -> bool:
+        return "error" in self._client.get_run(run_id).data.tags
 
     def _open_parent(self) -> str:
         sweep = self._sweep
@@ -90,9 +90,12 @@ class SweepRuns:
                     self._client.set_terminated(abandoned.info.run_id, "KILLED")
             if run.data.tags[GENERATION_TAG] == tags[GENERATION_TAG]:
                 parent = run
+                # A run that was left open may lack its params.
                 self._children = {
                     child.data.tags[POINT_TAG]: _Child(
-                        child.info.run_id, child.info.status, child.data.tags[OUTCOME_TAG]
+                        child.info.run_id,
+                        child.info.status.replace("RUNNING", "KILLED"),
+                        child.data.tags.get(OUTCOME_TAG, ""),
                     )
                     for child in children
                 }
@@ -122,6 +125,7 @@ class SweepRuns:
                 return
 
     def _create(self, name: str, tags: Mapping[str, Any]) -> str:
+        name = storable(name)[:MAX_NAME_LENGTH]
         return self._client.create_run(self.experiment_id, None, _texts(tags), name).info.run_id
 
     def _log(
@@ -143,7 +147,7 @@ class SweepRuns:
 
 
 def _texts(values: Mapping[str, Any]) -> dict[str, str]:
-    return {key: str(value)[:MAX_TEXT_LENGTH] for key, value in values.items()}
+    return {key: storable(str(value))[:MAX_TEXT_LENGTH] for key, value in values.items()}
 
 
 def _finite(metrics: Mapping[str, float]) -> dict[str, float]:

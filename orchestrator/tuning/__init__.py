@@ -4,20 +4,16 @@ The results table is its only state. A winner's validation is recorded in the wi
 resumed sweep repeats none, and the report and the library both follow from the table.
 """
 
-from collections.abc import Collection
+from collections.abc import Mapping
+from typing import Any
 
-from orchestrator.errors import BadInput
-
-LIBRARY_FILES = ("library.msgpack", "library.yaml")
+from orchestrator.sweep.sequel import Sequel
 
 
-def check_sweep(benchmarks: Collection[str], fidelity: str, gpu_axes: Collection[str]) -> None:
-    """Refuses a sweep from which no library can come."""
-    obstacles = {
-        "only the benchmark gemm can be tuned": list(benchmarks) != ["gemm"],
-        "fidelity=functional gives no times to rank": fidelity == "functional",
-        f"a library is for one GPU, so {', '.join(gpu_axes)} cannot be an axis": bool(gpu_axes),
-    }
-    for obstacle, applies in obstacles.items():
-        if applies:
-            raise BadInput(f"{obstacle}. tune=false runs the sweep without making a library.")
+def sequel_of(config: Mapping[str, Any]) -> Sequel:
+    """What follows a sweep with this resolved config."""
+    if not config.get("tune"):
+        return Sequel()
+    from orchestrator.tuning.winners import Tuner  # loads the GEMM generator
+
+    return Tuner()

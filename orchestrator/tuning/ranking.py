@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from experiments.gemm.problem import Problem
+from experiments.gemm.generator.solution import Solution
+from experiments.gemm.problem.definition import Problem
 from experiments.gemm.run import Protocol
-from experiments.gemm.solution import Solution
 from orchestrator.point import Status
 
 

@@ -1,6 +1,6 @@
 """Result tables with chosen times, for testing what reads them."""
 
-from orchestrator.table import TABLE_FILE, build_results
+from orchestrator.results.table import TABLE_FILE, build_results
 
 
 def make_row(sim_ms=1.0, real_ms=None, status="ok", benchmark="scale", excluded=None, **params):

@@ -1,6 +1,6 @@
 import pytest
 
-from orchestrator.accuracy import accuracy_metrics, check_gate, sweep_accuracy
+from orchestrator.results.accuracy import accuracy_metrics, check_gate, sweep_accuracy
 from tests.orchestrator.stored_sweeps import make_results, make_row
 
 ROWS = [

@@ -7,11 +7,11 @@ import pytest
 
 import engine
 import experiments
-from orchestrator import calibrate
 from orchestrator.calibrate.recipe import load_recipe, recipe_names
 from orchestrator.calibrate.samples import choose_samples
+from orchestrator.commands import calibrate
 from orchestrator.errors import BadInput
-from orchestrator.grid import plan
+from orchestrator.sweep.grid import plan
 from orchestrator.tracking.client import open_client
 
 ROOT = Path(__file__).parents[2]
@@ -38,7 +38,7 @@ def test_recovers_known_parameters_on_ray_and_logs_its_trials(tmp_path):
     (tmp_path / "times.csv").write_text("\n".join(lines))
     (tmp_path / "mine.yaml").write_text(
         "gpu: mi300x\nground_truth: times.csv\nparameters: [clock_mhz, launch_us]\n"
-        "hold_out: [fp64_throughput]\n"
+        "hold_out: [fp64_throughput]\nbounds.launch_us: [0, 12]\n"
     )
     folder, uri = tmp_path / "fit", f"sqlite:///{tmp_path}/mlflow.db"
     overrides = [f"recipe={tmp_path}/mine.yaml", f"output_dir={folder}", "workers=1"]
@@ -50,7 +50,8 @@ def test_recovers_known_parameters_on_ray_and_logs_its_trials(tmp_path):
 
     fitted = engine.load_gpu(folder / "gpu.yaml")
     assert (fitted.clock_mhz, fitted.launch_us) == pytest.approx((1500, 9), rel=0.01)
-    assert fitted.replace(clock_mhz=start.clock_mhz, launch_us=start.launch_us) == start
+    assert fitted.replace(clock_mhz=start.clock_mhz, launch_us=start.launch_us).is_same_chip(start)
+    assert fitted.calibrated
     assert "held out after" in done.stdout
     assert load_recipe([f"recipe={folder}/recipe.yaml"]).values == load_recipe(overrides).values
 
@@ -108,6 +109,7 @@ def test_shipped_recipes_are_valid(name):
         ("parameters=launch_us max_points=0", "below the minimum"),
         ("parameters=launch_us fidelity=functional", "no times to fit"),
         ("parameters=launch_us gpu.clock_mhz=[1000,2000]", "must have one value"),
+        ("parameters=launch_us gpu.xcds=4", "of a chip with xcds=6"),
         ("parameters=launch_us gpu=mi355x", "no measurements"),
         ("parameters=launch_us hold_out=[cache_latnecy]", "did you mean 'cache_latency'"),
         ("parameters=launch_us grid.benchmark=cache_latency hold_out=cache_latency", "no row"),

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import engine
+from orchestrator.calibrate.fit import MAX_UNCERTAINTY
 from orchestrator.calibrate.knob import make_knob
 from orchestrator.calibrate.search import Search
 from orchestrator.errors import BadInput
@@ -68,13 +69,37 @@ def test_an_outlier_does_not_drag_the_fit():
 
 @pytest.mark.parametrize("truth", [{"event_floor_us": 4.5}, {"power_valu": 0.3}])
 def test_leaves_a_flat_stretch_and_a_bound(truth):
-    assert fit(list(truth), times(GPU.replace(**truth)))[0] == pytest.approx(truth, rel=0.02)
+    found, _, _ = fit(list(truth), times(GPU.replace(**truth)), bounds={"power_valu": (0, 2)})
+    assert found == pytest.approx(truth, rel=0.02)
 
 
 def test_a_parameter_without_effect_keeps_its_value():
-    found, search, _ = fit(["launch_us", "l2_miss_ns"], times(GPU.replace(**TRUTH)))
-    assert (found["l2_miss_ns"], search.inert) == (GPU.l2_miss_ns, ["l2_miss_ns"])
-    assert fit(["l2_miss_ns"], times(GPU.replace(**TRUTH)))[0] == {"l2_miss_ns": GPU.l2_miss_ns}
+    found, search, _ = fit(["launch_us", "l2_bytes"], times(GPU.replace(**TRUTH)))
+    assert (found["l2_bytes"], search.inert) == (GPU.l2_bytes, ["l2_bytes"])
+    assert fit(["l2_bytes"], times(GPU.replace(**TRUTH)))[0] == {"l2_bytes": GPU.l2_bytes}
+
+
+def test_a_parameter_with_a_slight_effect_is_not_used_to_explain_a_large_error():
+    def hardly_branching(gpu, trips, size):
+        return roofline(GPU, trips, size) * (gpu.branch_cycles / GPU.branch_cycles) ** 0.007
+
+    found, search, _ = fit(["branch_cycles"], 1.3 * np.array(times(GPU)), hardly_branching)
+    assert (found, search.inert) == ({"branch_cycles": GPU.branch_cycles}, ["branch_cycles"])
+
+
+@pytest.mark.parametrize(("factor", "reached"), [(0.1, (2100, 1.2)), (10, (1050, 0.5))])
+def test_no_measurement_drives_a_parameter_far_or_beyond_the_chip(factor, reached):
+    found, _, _ = fit(["clock_mhz", "hbm_gbps"], factor * np.array(times(GPU)))
+    base_gbps = (engine.load_gpu("mi300x") if factor < 1 else GPU).hbm_gbps
+    assert (found["clock_mhz"], found["hbm_gbps"] / base_gbps) == pytest.approx(reached, rel=0.01)
+
+
+def test_parameters_that_can_stand_in_for_each_other_are_not_determined():
+    real_ms = times(GPU.replace(**TRUTH))
+    _, search, _ = fit(["clock_mhz", *TRUTH], real_ms)
+    loose = {name for name, error in search.uncertainties().items() if error > MAX_UNCERTAINTY}
+    assert loose == {"clock_mhz", "branch_cycles"}
+    assert max(fit(list(TRUTH), real_ms)[1].uncertainties().values()) < 0.05
 
 
 def test_every_trial_stays_within_the_bounds():
@@ -105,7 +130,10 @@ def test_is_repeatable_within_its_trials_and_never_worse(seed, trials):
     assert fit(list(TRUTH), real_ms, trials=trials)[0] == found
 
 
-@pytest.mark.parametrize("name", [name for name in engine.GPU_PARAMETERS if "_ways" not in name])
+@pytest.mark.parametrize(
+    "name",
+    [name for name, each in engine.GPU_PARAMETERS.items() if each.unit not in ("ways", "switch")],
+)
 def test_every_position_gives_a_valid_gpu(name):
     knob = make_knob(name, GPU)
     for position in (-30, -0.37, 0, 0.013, 0.9, 30):

@@ -1,6 +1,7 @@
 import pytest
 
-from orchestrator import compare
+from orchestrator.commands import compare
+from orchestrator.report import comparison
 from orchestrator.report.sweep_view import SweepView
 from tests.orchestrator.stored_sweeps import make_results, make_row, store
 
@@ -27,10 +28,13 @@ def run(tmp_path, monkeypatch):
 
 
 def test_sorts_points_by_what_happened_to_them():
-    pairs = compare.pair_rows(SweepView(make_results(BASE)), SweepView(make_results(CHANGED)))
-    changes = compare.find_changes(pairs).by_title()
+    pairs = comparison.pair_rows(SweepView(make_results(BASE)), SweepView(make_results(CHANGED)))
+    changes = comparison.find_changes(pairs).by_title()
     assert {title: [pair.label for pair in changed] for title, changed in changes.items()} == {
         "went missing": ["n=4", "n=5", "n=6"],
+        "missing in both": [],
+        "new and missing": [],
+        "changed otherwise": [],
         "slower": ["n=2"],
         "faster": ["n=3"],
         "less accurate": ["n=3"],
@@ -61,6 +65,33 @@ def test_terminal_and_page_show_the_changes(run, tmp_path, capsys):
 )
 def test_a_threshold_makes_it_a_gate(run, a, b, threshold, status):
     assert run([a], [b], "--threshold", threshold) == status
+
+
+@pytest.mark.parametrize(
+    ("in_a", "words"),
+    [([make_row(status="timeout", n=9)], "missing in both"), ([], "new and missing")],
+)
+def test_a_point_without_a_result_in_b_is_listed_and_fails_the_gate(run, capsys, in_a, words):
+    assert run([*BASE, *in_a], [*BASE, make_row(status="timeout", n=9)], "--threshold", "5%") == 1
+    printed = capsys.readouterr().out
+    assert f"in both; 1 {words}." in printed and "n=9" in printed
+
+
+def test_every_difference_in_the_set_up_is_listed(tmp_path):
+    def stored(name, fidelity, source, ray):
+        metadata = {"config": {"fidelity": fidelity, "name": name}, "provenance": {"ray": ray}}
+        rows = [make_row() | {"fidelity": fidelity}]
+        return store(tmp_path / name, rows, ground_truth={"source": source}, **metadata)
+
+    a, b = stored("a", "full", "x.csv", "2.54"), stored("b", "sampled", "y.csv", "2.61")
+    document, text = comparison.compare(a, b, None)
+    [setup] = [each for each in document.sections if "set-up" in each.title]
+    assert setup.tables[0].rows == [
+        ["fidelity", "full", "sampled"],
+        ["ray", "2.54", "2.61"],
+        ["ground_truth", "x.csv", "y.csv"],
+    ]
+    assert "1 changed otherwise" in text and "fidelity full to sampled" in text
 
 
 @pytest.mark.parametrize("threshold", ["5", "nan", "much"])

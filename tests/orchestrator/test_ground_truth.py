@@ -9,10 +9,12 @@ from hypothesis import strategies as st
 
 import engine
 import experiments
+from orchestrator.config.settings import load_settings
 from orchestrator.errors import BadInput
 from orchestrator.ground_truth import load_ground_truth
 from orchestrator.ground_truth.numbers import plain_number
-from orchestrator.point import Point
+from orchestrator.point import GridPoint
+from orchestrator.sweep.grid import plan
 
 GPU = engine.load_gpu("mi300a")
 HEADER = "benchmark,array_bytes,kernel_ms\n"
@@ -22,22 +24,22 @@ TIMES = {4096: 1.5, 1_000_000: 1234.25}
 
 @pytest.fixture
 def read(tmp_path):
-    def read_text(text, name="times.csv"):
+    def read_text(text, name="times.csv", gpu=GPU):
         (tmp_path / name).write_bytes(text.encode() if isinstance(text, str) else text)
-        return load_ground_truth(tmp_path / name, GPU.name)
+        return load_ground_truth(tmp_path / name, gpu)
 
     return read_text
 
 
 def point(benchmark, **params):
-    return Point(benchmark, experiments.find_benchmark(benchmark).resolve(params, GPU), GPU)
+    return GridPoint(benchmark, experiments.find_benchmark(benchmark).resolve(params, GPU), GPU)
 
 
 def times_by_size(truth):
     return {row.given["array_bytes"]: row.real_ms for row in truth.measurements}
 
 
-@pytest.mark.parametrize(("gpu", "rows", "excluded"), [("mi300a", 386, 50), ("mi300x", 598, 0)])
+@pytest.mark.parametrize(("gpu", "rows", "excluded"), [("mi300a", 386, 50), ("mi300x", 815, 0)])
 def test_reads_every_shipped_row(gpu, rows, excluded):
     truth = load_ground_truth(None, gpu)
     in_files = [
@@ -70,6 +72,11 @@ def test_a_gpu_without_tables_has_no_measurements():
         HEADER + 'cache_latency,"4,096",1.5\ncache_latency,"1,000,000","1,234.25"\n',
         HEADER.replace(",", ";") + "cache_latency;4.096;1,5\ncache_latency;1.000.000;1.234,25\n",
         HEADER + "cache_latency,4096.0,1.5\ncache_latency,1MB,1.23425E+03\n",
+        HEADER + "cache_latency,4096,1.5 ms\ncache_latency,1e6,1.23425s\n",
+        HEADER.replace(",", ";")
+        + "cache_latency;4096;1500,0 \u00b5s\ncache_latency;1e6;1234,25 MS\n",
+        HEADER + ",bytes,ms\n" + ROWS,
+        "benchmark,array_bytes,time\n-,[KB],[usec]\ncache_latency,4.096,1500\ncache_latency,1000,1234250\n",
     ],
 )
 def test_files_as_people_save_them_give_the_same_times(read, text):
@@ -151,19 +158,63 @@ def test_mgpusim_layout_with_a_column_per_parameter(read):
     assert "metric_mean, metric_name" in truth.notes[0]
 
 
-def test_mgpusim_layout_with_json(read):
+@pytest.mark.parametrize(
+    ("gpu", "stride", "warmups"),
+    [("mi300x", 64, 5), ("mi300a", 4, 0), ({"base": "mi300a", "name": "mine"}, 4, 0)],
+)
+def test_mgpusim_layout_with_json_means_the_programs_that_ran_on_that_gpu(
+    read, gpu, stride, warmups
+):
     truth = read(
         "benchmark,scaling_param_name,scaling_param_value,non_scaling_json,kernel_ms_mean,n_reps\n"
         'altis_cfd,size,500,"{""block_size"":256,""precision"":""float""}",0.012736,3\n'
         "cache_latency,array_bytes,4096,{},4.261863,3\n"
         "fp32_throughput,fmas_per_thread,256,{},0.005693,3\n"
+        "fp64_throughput,fmas_per_thread,256,{},0.005693,3\n",
+        gpu=gpu,
     )
-    assert [row.params for row in truth.measurements] == [
-        {"size": 500, "block_size": 256},
-        {"array_bytes": 4096, "stride_bytes": 64},
-        {"fmas_per_thread": 256, "warmup_launches": 5},
-    ]
+    cfd, latency, *throughputs = (
+        point(row.benchmark, **row.params).params for row in truth.measurements
+    )
+    assert (cfd["size"], cfd["block_size"], latency["stride_bytes"]) == (500, 256, stride)
+    assert [params["warmup_launches"] for params in throughputs] == [warmups] * 2
     assert "precision" in truth.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "is_read"),
+    [
+        *((name, True) for name in ("MI300A", "AMD Instinct MI-300A APU", "gfx942", "0", "card1")),
+        *((name, False) for name in ("mi300x", "MI300X (gfx942)", "MI250", "gfx90a", "H100")),
+    ],
+)
+def test_only_rows_of_the_sweeps_gpu_are_read(read, name, is_read):
+    truth = read(f"gpu,{HEADER}{name},cache_latency,4096,1\n,cache_latency,8192,2\n")
+    assert (4096 in times_by_size(truth)) is is_read
+
+
+def test_a_file_named_after_another_gpu_is_pointed_out(read):
+    assert "named after another GPU" in read(HEADER + ROWS, "mi300x_times.csv").notes[0]
+
+
+@pytest.mark.parametrize("column", ["clock_mhz", "gpu.clock_mhz", "Clock (MHz)"])
+@pytest.mark.parametrize(
+    ("overrides", "expected"),
+    [
+        (["measured_rows=true"], {1700: 5, 2100: 3}),
+        (["measured_rows=true", "gpu.clock_mhz=1700"], {1700: 5}),
+        (["grid.array_bytes=4096"], {2100: 3}),
+        (["grid.array_bytes=4096", "gpu.clock_mhz=[1700,1900]"], {1700: 5, 1900: None}),
+    ],
+)
+def test_a_row_holds_for_the_clock_that_it_states(tmp_path, column, overrides, expected):
+    rows = [("1700 MHz", 5), (2100, 2), (2100, 4)]
+    lines = [f"{clock},cache_latency,4096,{time}\n" for clock, time in rows]
+    (tmp_path / "t.csv").write_text("".join([f"{column},{HEADER}", *lines]))
+    named = [f"ground_truth={tmp_path}/t.csv", "grid.benchmark=cache_latency"]
+    grid, truth = plan(load_settings([*named, *overrides]))
+    real = {each.gpu.clock_mhz: truth.columns(each, 1).get("real_ms") for each in grid.points}
+    assert real == expected
 
 
 def test_everything_left_out_is_reported(read):
@@ -201,6 +252,22 @@ def test_everything_left_out_is_reported(read):
         (
             "benchmark,scaling_param_name,scaling_param_value,kernel_ms_mean\nnpb_ep,n,1,1\n",
             r"scale an unknown parameter were left out: n of npb_ep \(1\)",
+        ),
+        (
+            "gpu," + HEADER + "mi300x,cache_latency,4096,1\n",
+            r"other GPUs than mi300a.*mi300x \(1\)",
+        ),
+        (HEADER + ",,us\n" + ROWS, "line 2: us is not the unit of kernel_ms"),
+        ("benchmark,array_bytes,time\n" + ROWS, "line 2: the time has no unit"),
+        (HEADER + "cache_latency,4096,3 days\n", "kernel_ms is '3 days'"),
+        (HEADER + f"cache_latency,{10**400},1\n", "too large"),
+        (
+            "clock_mhz," + HEADER + "2.1,cache_latency,4096,1\n",
+            "line 2: gpu.clock_mhz must be from",
+        ),
+        (
+            "sclk," + HEADER + "1700,cache_latency,4096,1\n2100,cache_latency,4096,2\n",
+            "differ in 'sclk'.*such as clock_mhz",
         ),
         ("benchmark,size,Size,kernel_ms\n", "2 columns named 'size'"),
         ((HEADER + ROWS).encode("utf-16"), "not UTF-8"),

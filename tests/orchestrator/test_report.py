@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from orchestrator import report
+from orchestrator.commands import report as report_command
 from orchestrator.errors import BadInput
 from orchestrator.ground_truth import GroundTruth, Measurement
 from orchestrator.report.document import to_html, to_markdown
@@ -53,7 +54,10 @@ def test_all_three_forms_lead_with_coverage_and_error(tmp_path, capsys, monkeypa
     step_summary.write_text("earlier step\n")
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(step_summary))
     truth = GroundTruth([Measurement("scale", {"size": 77}, 2.5)], "mine.csv", ["Ignored: host."])
-    assert report.main([store(tmp_path, measured_rows(), ground_truth=truth.describe([]))]) == 0
+    assert (
+        report_command.main([store(tmp_path, measured_rows(), ground_truth=truth.describe([]))])
+        == 0
+    )
 
     page, summary = ((tmp_path / name).read_text() for name in ("report.html", "summary.md"))
     for text in (page, summary, capsys.readouterr().out):
@@ -93,7 +97,7 @@ def test_the_page_draws_offline_in_a_browser_and_keeps_text_as_text(tmp_path):
     if browser_path is None:
         pytest.skip("needs chromium on PATH")
     rows = [*measured_rows(), make_row(2, 1, benchmark=MARKUP, excluded=MARKUP, **{MARKUP: 1})]
-    report.main([store(tmp_path, rows, config={"name": "<b>mine</b>"})])
+    report_command.main([store(tmp_path, rows, config={"name": "<b>mine</b>"})])
     address = Path(tmp_path, "report.html").as_uri()
     requests, messages = [], []
     with sync_playwright() as playwright:
@@ -202,4 +206,4 @@ def test_a_large_sweep_is_bounded_and_still_shows_its_one_crash():
 
 def test_a_folder_without_results_is_refused(tmp_path):
     with pytest.raises(BadInput, match="no results"):
-        report.main([str(tmp_path)])
+        report_command.main([str(tmp_path)])

@@ -4,7 +4,7 @@ import os
 import sys
 import tempfile
 
-from orchestrator.ray_runtime import LOOPBACK, confine_to_loopback
+from orchestrator.cluster.ray_runtime import LOOPBACK, confine_to_loopback
 
 token = os.environ["RAY_AUTH_TOKEN"]
 confine_to_loopback()

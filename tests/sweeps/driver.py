@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from orchestrator.table import read_results
+from orchestrator.results.table import read_results
 from orchestrator.tracking.client import open_client
 
 ROOT = Path(__file__).parents[2]
@@ -53,11 +53,11 @@ class Driver:
         cases = [{"benchmark": "toy.py", "notes": str(self.folder)} | case for case in cases]
         (self.folder / "mine.yaml").write_text(json.dumps({"cases": cases}))
 
-    def start(self, *overrides):
+    def start(self, *overrides, output=None):
         command = [sys.executable, "-m", "orchestrator", "+sweep=mine", "output_dir=out"]
         command += ["workers=2", f"mlflow.tracking_uri={self.uri}", *overrides]
         self._log = self.folder / f"terminal-{len(self.started)}"
-        with self._log.open("w") as log:
+        with open(output or self._log, "w") as log:
             process = subprocess.Popen(
                 command,
                 cwd=self.folder,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from orchestrator.ray_runtime import EMBEDDED_ENVIRONMENT
+from orchestrator.cluster.ray_runtime import EMBEDDED_ENVIRONMENT
 from tests.sweeps.driver import PATIENCE_S, ROOT
 
 

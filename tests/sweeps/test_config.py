@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import engine
-from orchestrator.__main__ import main
-from orchestrator.config import load_settings
-from orchestrator.grid import plan
-from orchestrator.ledger import fingerprint, point_id
-from orchestrator.sweep_file import shipped_sweeps
+from orchestrator.commands.main import main
+from orchestrator.config.settings import load_settings
+from orchestrator.config.sweep_file import shipped_sweeps
+from orchestrator.sweep.grid import plan
+from orchestrator.sweep.ledger import fingerprint, point_id
 
 TOY = Path(__file__).with_name("toy.py")
 ON_TOY = f"grid.benchmark={TOY}"
@@ -43,7 +43,7 @@ def sweep_file(folder, text, name="mine.yaml"):
         ("+sweep=smoke", 6),
         ("+sweep=smoke grid.benchmark=[cache_latency]", 2),
         ("+sweep=measured", 386),
-        ("+sweep=measured gpu=mi300x", 598),
+        ("+sweep=measured gpu=mi300x", 815),
         ("+sweep=measured grid.benchmark=fp32_throughput grid.num_blocks=32", 65),
     ],
 )
@@ -220,7 +220,7 @@ def test_list_shows_sweeps_benchmarks_gpus_and_parameters(capsys):
 
 def test_a_config_error_imports_nothing_heavy():
     script = (
-        "import sys; from orchestrator.__main__ import main;"
+        "import sys; from orchestrator.commands.main import main;"
         "main(['+sweep=fp32', 'grid.num_block=1']);"
         "print({'ray', 'mlflow', 'numba', 'pyarrow', 'matplotlib'} & set(sys.modules))"
     )

@@ -1,6 +1,10 @@
+import os
+
 import pytest
 
+from orchestrator.tracking.client import open_client
 from orchestrator.tracking.runs import SweepRuns
+from orchestrator.tracking.uri import artifact_folder, data_folder, resolve_uri
 
 ROW = {"point_id": "p", "status": "ok", "missing": False, "sim_ms": 1.5, "rel_error": -0.25}
 FAILED_ROW = {"point_id": "p", "status": "error", "missing": True, "error": "it's 100% <bad>"}
@@ -12,22 +16,40 @@ def open_runs(driver):
     return lambda **params: SweepRuns(sweep | {"name": "toy", "tags": {}, "params": params})
 
 
-def test_a_run_written_directly_equals_one_from_mlflows_client(driver, open_runs):
+def test_a_point_is_a_child_run_with_its_finite_figures(driver, open_runs):
+    backing = {"sampling_error": 0.02, "calibrated": False}
+    open_runs().log_point("toy x=1", {"x": 1}, ROW | {"cycles": float("inf")} | backing)
+    (parent,), (child,) = driver.runs()
+    assert child.data.tags["mlflow.parentRunId"] == parent.info.run_id
+    assert (child.info.status, child.data.params) == ("FINISHED", {"x": "1"})
+    assert child.data.metrics == {
+        "sim_ms": 1.5,
+        "rel_error": -0.25,
+        "abs_error": 0.25,
+        "sampling_error": 0.02,
+    }
+    assert child.data.tags["calibrated"] == "False"
+
+
+def test_the_users_own_mlflow_settings_win(driver, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", driver.uri)
+    monkeypatch.setenv("MLFLOW_EXPERIMENT_NAME", "mine")
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_TIMEOUT", "77")
+    client, experiment = open_client(None, None)
+    assert (client.tracking_uri, client.get_experiment(experiment).name) == (driver.uri, "mine")
+    assert os.environ["MLFLOW_HTTP_REQUEST_TIMEOUT"] == "77"
+    assert client.get_experiment(open_client(None, "typed")[1]).name == "typed"
+    assert resolve_uri("http://127.0.0.1:1") == "http://127.0.0.1:1"
+
+
+def test_a_run_opened_ahead_gets_its_result_or_is_closed(driver, open_runs):
     runs = open_runs()
-    runs.log_point("toy x=1", {"x": 1}, ROW | {"cycles": float("inf")})
-    runs._direct = None
-    runs.log_point("toy x=1", {"x": 1}, ROW | {"point_id": "q"})
-
-    def comparable(run):
-        info = dict(run.info)
-        info["artifact_uri"] = info["artifact_uri"].replace(info.pop("run_id"), "ID")
-        assert info.pop("start_time") <= info.pop("end_time")
-        assert run.data.tags.pop("point_id") in "pq"
-        return info, run.data.to_dictionary()
-
-    first, second = map(comparable, driver.runs()[1])
-    assert first == second
-    assert first[1]["metrics"] == {"sim_ms": 1.5, "rel_error": -0.25, "abs_error": 0.25}
+    for point in "pq":
+        runs.expect_point(point, {"x": 1}, point)
+    runs.log_point("p", {"x": 1}, ROW)
+    runs.finish("KILLED", {}, [])
+    children = {run.info.run_name: (run.info.status, run.data.params) for run in driver.runs()[1]}
+    assert children == {"p": ("FINISHED", {"x": "1"}), "q": ("KILLED", {"x": "1"})}
 
 
 def test_a_retried_point_keeps_its_run(driver, open_runs):
@@ -38,3 +60,11 @@ def test_a_retried_point_keeps_its_run(driver, open_runs):
     assert (child.info.status, child.data.metrics["sim_ms"]) == ("FINISHED", 1.5)
     assert "error" not in child.data.tags
     assert parent.data.tags["resumed.timeout_s"] == "9"
+
+
+def test_a_database_server_keeps_its_artifacts_out_of_the_current_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    stores = ["postgresql://me:a@db/x", "postgresql://me:b@db/x", "postgresql+psycopg://me@db/y"]
+    first, same, other = map(artifact_folder, stores)
+    assert first == same != other and first.parent == data_folder() / "artifacts"
+    assert artifact_folder("http://127.0.0.1:1") is None

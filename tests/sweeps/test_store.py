@@ -6,14 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from orchestrator.__main__ import main
-from orchestrator.config import load_settings
+from orchestrator.commands.main import main
+from orchestrator.config.settings import load_settings
 from orchestrator.errors import SweepError
-from orchestrator.grid import plan
-from orchestrator.ledger import Ledger
 from orchestrator.point import Result, Status
-from orchestrator.store import JOURNAL_FILE, open_store
-from orchestrator.table import read_results
+from orchestrator.results.store import JOURNAL_FILE, open_store
+from orchestrator.results.table import read_results
+from orchestrator.sweep.grid import plan
+from orchestrator.sweep.ledger import Ledger
 from orchestrator.tracking.client import open_client
 
 

@@ -2,7 +2,13 @@ import pyarrow as pa
 import pytest
 
 from orchestrator.errors import BadInput
-from orchestrator.table import FORMAT_VERSION, TABLE_FILE, Results, build_results, read_results
+from orchestrator.results.table import (
+    FORMAT_VERSION,
+    TABLE_FILE,
+    Results,
+    build_results,
+    read_results,
+)
 
 ROWS = [
     {"benchmark": "a", "size": 4, "mode": "shared", "gpu.xcds": 2, "status": "ok", "waves": 3},

@@ -2,10 +2,13 @@
 
 import ctypes
 import os
+import sys
 import time
 from pathlib import Path
 
 from experiments import Benchmark, InvalidPoint, Parameter, WrongResult
+
+LEAKED = []
 
 
 def run(host, p):
@@ -19,6 +22,13 @@ def run(host, p):
         os.abort()
     if p.mode == "raise":
         raise ValueError(f"no good at {p.x}")
+    if p.mode == "odd_name":
+        raise ValueError("cannot use " + os.fsdecode(b"caf\xe9\0.bin"))
+    if p.mode == "exit":
+        sys.exit("why it stopped")
+    if p.mode == "leak":
+        LEAKED.append(b"x" * 300 * 2**20)
+        return float(len(LEAKED))
     if p.mode == "wrong":
         raise WrongResult("the output differs")
     if p.mode == "wait":

@@ -1,0 +1,1 @@
+"""Running points on Ray actors."""

@@ -1,0 +1,1 @@
+"""The `wavesweep` command and its subcommands."""

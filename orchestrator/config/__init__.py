@@ -1,0 +1,1 @@
+"""From sweep files and overrides to validated settings."""

@@ -1,0 +1,1 @@
+"""Expanding a grid into points, and seeing each through to its row."""
