@@ -22,7 +22,6 @@ EXCLUSIONS = {
     "graphics": r"v_screen_partition|v_interp|image_",
     "global wave sync": r"ds_gws_",
     "debugger and trap handler": r"s_(sethalt|setkill|sendmsghalt|rfe_)",
-    "sparse matrix": r"v_smfmac_",
     "half of a scaled MFMA": r"v_mfma_ld_scale",
 }
 # Other spellings that the assembler takes, such as v_mfma_f32_4x4x1f32.

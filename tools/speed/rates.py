@@ -9,9 +9,9 @@ from unittest import mock
 
 import engine
 import experiments
-from benchmarks.fresh.hosts import FRESH
-from benchmarks.measure import in_new_process
-from benchmarks.table import Figure, Rival
+from tools.speed.fresh.hosts import FRESH
+from tools.speed.measure import in_new_process
+from tools.speed.table import Figure, Rival
 
 SHIPPED = {
     name: experiments.find_benchmark(name)

@@ -3,7 +3,7 @@
 import hydra
 from omegaconf import DictConfig
 
-from benchmarks.orchestration.rival import run_and_log
+from tools.speed.orchestration.rival import run_and_log
 
 
 @hydra.main(version_base="1.3")

@@ -1,4 +1,4 @@
-from benchmarks.table import Figure, Rival, print_table
+from tools.speed.table import Figure, Rival, print_table
 
 
 def rows(capsys, *figures):

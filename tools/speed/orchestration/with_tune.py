@@ -6,10 +6,10 @@ It takes the number of points, MLflow's URI, and who logs: Tune's `callback`, or
 import sys
 from pathlib import Path
 
-from benchmarks.orchestration.rival import run_and_log
-from orchestrator.ray_runtime import connected
+from orchestrator.cluster.ray_runtime import connected
 from orchestrator.tracking.client import open_client
 from orchestrator.tracking.uri import resolve_uri
+from tools.speed.orchestration.rival import run_and_log
 
 
 def main(points: int, uri: str, logger: str) -> None:

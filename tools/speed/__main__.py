@@ -3,9 +3,9 @@
 import argparse
 from functools import partial
 
-from benchmarks import api, commands, first_result, gemm, library, rates, report
-from benchmarks.orchestration import sweeps
-from benchmarks.table import print_table
+from tools.speed import api, commands, first_result, gemm, library, rates, report
+from tools.speed.orchestration import sweeps
+from tools.speed.table import print_table
 
 USUAL = {
     "full": partial(rates.summary, "full"),
@@ -33,7 +33,7 @@ SECTIONS = USUAL | ON_REQUEST | {name: partial(rates.of_each, name) for name in 
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser = argparse.ArgumentParser("python -m tools.speed", description=__doc__)
     parser.add_argument(
         "sections",
         nargs="*",

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from benchmarks.measure import ROOT, empty_folder, warm_seconds
-from benchmarks.table import Figure
+from tools.speed.measure import ROOT, empty_folder, warm_seconds
+from tools.speed.table import Figure
 
 SAXPY = str(ROOT / "examples" / "saxpy" / "saxpy.hip")
 FP8_CUBE = "--arch gfx950 --type_A fp8 --type_B fp8 -M 1024 -N 1024 -K 1024"

@@ -15,7 +15,7 @@ from unittest import mock
 
 import psutil
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 MB = 1e6
 _POLL_SECONDS = 0.01
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from benchmarks.measure import cpu_seconds
-from benchmarks.table import Figure, Rival
 from experiments.gemm import run
 from experiments.gemm.combinations import Combination
-from experiments.gemm.kernel import generate
+from experiments.gemm.generator.kernel import generate
+from tools.speed.measure import cpu_seconds
+from tools.speed.table import Figure, Rival
 
 FP8 = {"type_A": "fp8", "type_B": "fp8", "arch": "gfx950", "M": 1024, "N": 1024, "K": 1024}
 FP8_TUNED = FP8 | {"trans_A": "T", "mi": "32x32x64", "wgts": "128x128x128"}

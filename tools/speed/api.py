@@ -3,10 +3,10 @@
 import statistics
 from collections.abc import Iterator
 
-from benchmarks import one_kernel
-from benchmarks.measure import MB, cpu_seconds, empty_folder, run_module, warm_seconds
-from benchmarks.rates import FIDELITIES
-from benchmarks.table import Figure
+from tools.speed import one_kernel
+from tools.speed.measure import MB, cpu_seconds, empty_folder, run_module, warm_seconds
+from tools.speed.rates import FIDELITIES
+from tools.speed.table import Figure
 
 MOST_LAUNCH_US = {"full": 1000, "functional": 100}
 

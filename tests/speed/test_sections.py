@@ -5,8 +5,8 @@ import pytest
 
 import engine
 import experiments
-from benchmarks.__main__ import ON_REQUEST, USUAL, main
-from benchmarks.fresh.hosts import FRESH
+from tools.speed.__main__ import ON_REQUEST, USUAL, main
+from tools.speed.fresh.hosts import FRESH
 
 
 @pytest.mark.parametrize("name", FRESH)

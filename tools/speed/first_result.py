@@ -9,8 +9,8 @@ from functools import partial
 import numpy as np
 
 import engine
-from benchmarks.measure import cpu_seconds, empty_folder, in_new_process
-from benchmarks.table import Figure
+from tools.speed.measure import cpu_seconds, empty_folder, in_new_process
+from tools.speed.table import Figure
 
 TEMPLATE = """
 #include <hip/hip_runtime.h>

@@ -5,10 +5,10 @@ import random
 from collections.abc import Iterator
 from functools import partial
 
-from benchmarks.measure import MB, cpu_seconds, empty_folder
-from benchmarks.table import Figure
 from orchestrator.report import write_report
-from orchestrator.table import Results, build_results
+from orchestrator.results.table import Results, build_results
+from tools.speed.measure import MB, cpu_seconds, empty_folder
+from tools.speed.table import Figure
 
 AXES = ("num_blocks", "threads_per_block", "fmas_per_thread")
 SHAPES = [(5, 5, 13), (25, 40, 100)]

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-from benchmarks.measure import MB, Cost, empty_folder, run_module, warm_seconds
-from benchmarks.table import Figure, Rival
+from tools.speed.measure import MB, Cost, empty_folder, run_module, warm_seconds
+from tools.speed.table import Figure, Rival
 
 TRIVIAL = f"grid.benchmark={Path(__file__).with_name('trivial.py')}"
 URI = "sqlite:///mlflow.db"

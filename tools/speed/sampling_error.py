@@ -1,6 +1,6 @@
 """`sampled` against `full`, at the largest point of each sweep that `full` should finish in time.
 
-Usage: python -m benchmarks.sampling_error [SECONDS [BENCHMARK ...]]
+Usage: python -m tools.speed.sampling_error [SECONDS [BENCHMARK ...]]
 """
 
 import itertools
@@ -14,7 +14,7 @@ import yaml
 import engine
 import experiments
 
-SWEEPS = Path(__file__).parent.parent / "conf" / "sweep"
+SWEEPS = Path(__file__).parents[2] / "conf" / "sweep"
 GPU = engine.load_gpu("mi300x")
 
 

@@ -1,0 +1,1 @@
+"""Seeded kernels with uneven work, phases and locality, on which sampling is checked."""
