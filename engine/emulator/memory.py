@@ -46,13 +46,14 @@ class DeviceMemory:
     """Any thread may use it.
 
     `shared` memory is a file, `arena.file`, in which another process finds an allocation at its
-    offset. One such memory of a process also has host addresses that equal its device addresses.
+    offset. `unified` memory has host addresses that equal its device addresses, unless the
+    process has such a memory already.
     """
 
-    def __init__(self, capacity: int, shared: bool = False) -> None:
+    def __init__(self, capacity: int, shared: bool = False, unified: bool = False) -> None:
         self.capacity = min(capacity, ARENA_BYTES)
         self.used = 0
-        self.arena = Arena(ARENA_BYTES, ARENA_BASE if shared else None)
+        self.arena = Arena(ARENA_BYTES, ARENA_BASE if unified else None, shared)
         self.extents = LazyBytes(_PAGES * 16)
         self._extent_table = self.extents.bytes.view(np.int64).reshape(-1, 2)
         self._freed_sizes = LazyBytes(_PAGES * 8).bytes.view(np.int64)  # by first page

@@ -39,7 +39,7 @@ class Device:
     """`gpu` is a name, a YAML file or a GpuConfig.
 
     With `lazy_loading` the first launch also pays for loading code, as in a linked HIP program.
-    `shared` is as for DeviceMemory. Threads that share a Device take turns, as on one stream.
+    `memory` replaces its own. Threads that share a Device take turns, as on one stream.
     """
 
     def __init__(
@@ -47,7 +47,7 @@ class Device:
         gpu: str | os.PathLike[str] | GpuConfig,
         fidelity: str = "full",
         lazy_loading: bool = False,
-        shared: bool = False,
+        memory: DeviceMemory | None = None,
     ) -> None:
         self.config = load_gpu(gpu)
         check_fidelity(self.config, fidelity)
@@ -55,7 +55,7 @@ class Device:
         from engine.runtime.services import Services
 
         self.fidelity = fidelity
-        self.memory = DeviceMemory(self.config.hbm_bytes, shared)
+        self.memory = memory or DeviceMemory(self.config.hbm_bytes)
         self.executor = _executor_for(self.config, fidelity, lazy_loading)
         self.services = Services(self.config, self.memory)
         self._lock = threading.RLock()

@@ -29,13 +29,13 @@ _claims: dict[int, object] = {}  # by address
 
 
 class Arena:
-    """With a `home`, it lies at that address if no other arena does, and other processes can map
-    its `file`."""
+    """With a `home`, it lies at that address if no other arena does. If it is `shared`, other
+    processes can map its `file`."""
 
-    def __init__(self, size: int, home: int | None = None) -> None:
+    def __init__(self, size: int, home: int | None = None, shared: bool = False) -> None:
         self.address = _claim(size, home)
         self.file = -1
-        if home is not None:
+        if shared:
             self.file = os.memfd_create("device memory")
             os.ftruncate(self.file, size)
         self._users: Counter[int] = Counter()  # of the chunks in which a range starts or ends

@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 import engine
+from engine.emulator.memory import DeviceMemory
 
 GIB = 2**30
 
@@ -108,7 +109,8 @@ def test_small_buffers_among_freed_large_ones_leave_room_for_a_larger_one(gpu):
 
 @pytest.mark.parametrize("shared", [False, True])
 def test_random_allocations_never_overlap_and_start_as_zeros(shared):
-    gpu, source, held = engine.Device("mi300x", "functional", shared=shared), random.Random(1), []
+    gpu = engine.Device("mi300x", "functional", memory=DeviceMemory(192 * GIB, shared))
+    source, held = random.Random(1), []
     for _ in range(600):
         if len(held) > 12:
             del held[source.randrange(len(held))]
@@ -125,7 +127,8 @@ def test_random_allocations_never_overlap_and_start_as_zeros(shared):
 
 def test_shared_memory_has_one_address_and_is_a_file():
     gc.collect()
-    gpu = engine.Device("mi300x", "functional", shared=True)
+    memory = DeviceMemory(GIB, shared=True, unified=True)
+    gpu = engine.Device("mi300x", "functional", memory=memory)
     buffer = gpu.to_device(np.frombuffer(b"shared", np.uint8))
     assert buffer.bytes.ctypes.data == buffer.address
     assert os.pread(gpu.memory.arena.file, 6, buffer.offset) == b"shared"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from engine.emulator.launch import Launch
+from engine.emulator.memory import DeviceMemory
 from engine.gpu import GpuConfig
 from engine.runtime.device import Device
 from engine.runtime.hip.abi import HIP
@@ -31,7 +32,8 @@ class Process:
     def __init__(self, pid: int, settings: Settings, ledger: Ledger, registry: Registry) -> None:
         self.pid, self.settings, self.ledger = pid, settings, ledger
         self.gpu = settings.gpu
-        self.device = Device(self.gpu, settings.fidelity, lazy_loading=True, shared=True)
+        memory = DeviceMemory(self.gpu.hbm_bytes, shared=True)
+        self.device = Device(self.gpu, settings.fidelity, lazy_loading=True, memory=memory)
         self.device.executor.completes_outputs = True
         self.device.services.write = self._hold_output
         self.device.services.on_pause = self._on_pause

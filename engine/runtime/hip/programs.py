@@ -7,7 +7,7 @@ import struct
 import time
 import traceback
 
-from engine.errors import MemoryFault, OutOfMemoryError, SimulationError
+from engine.errors import OutOfMemoryError, SimulationError
 from engine.gpu import GpuConfig
 from engine.runtime.hip.abi import HIP, PROTOTYPES, Prototype, Refusal, name_in
 from engine.runtime.hip.calls.table import entry
@@ -15,6 +15,7 @@ from engine.runtime.hip.code import Registry
 from engine.runtime.hip.connection import Connection, Order, ProgramGone, current
 from engine.runtime.hip.process import Process, Settings
 from engine.runtime.ledger import Ledger
+from engine.runtime.padding import padding_advice
 
 _HEADER = struct.Struct("<qq")  # of a call: the function and the clock
 _GREETING = struct.Struct("<QQ")  # whether it is a new process, and the number of it or its parent
@@ -92,7 +93,8 @@ def _answer(process: Process, number: int, request: bytes) -> tuple[int, bool]:
     except OutOfMemoryError as error:
         return _refused(process, PROTOTYPES[number], HIP.hipErrorOutOfMemory, str(error))
     except SimulationError as error:
-        process.ledger.fail(f"{error}{_advice(process, error)}")
+        advice = padding_advice(error, process.device.memory, process.settings.padding)
+        process.ledger.fail(f"{error}{advice}")
     except ProgramGone:
         raise
     except Exception:
@@ -116,21 +118,3 @@ def _refused(process: Process, prototype: Prototype, code: int, reason: str) -> 
         name = name_in(prototype.result, code)
         process.ledger.note_failure(f"{prototype.name} returned {name}", reason)
     return code, prototype.result == "hipError_t"
-
-
-def _advice(process: Process, error: SimulationError) -> str:
-    """Hardware faults only on a page that is not mapped, so it lets many overruns pass."""
-    if not isinstance(error, MemoryFault) or error.address is None:
-        return ""
-    memory = process.device.memory
-    nearest = memory.nearest(error.address)
-    if nearest is None or memory.freed_at(error.address):
-        return ""
-    beyond = max(nearest.address - error.address, error.address - nearest.address - nearest.size)
-    if beyond >= 1 << 30:
-        return ""
-    mib = 2 << ((beyond + process.settings.padding) >> 20).bit_length()
-    return (
-        "\nIf the program gets away with this on hardware, "
-        f"`wavesweep exec --pad {mib}M` leaves room round each allocation."
-    )

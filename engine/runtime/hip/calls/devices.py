@@ -32,7 +32,7 @@ _PROPERTY_NAMES = {
 
 
 @functools.cache
-def _properties(gpu: GpuConfig) -> dict[str, Any]:
+def properties_of(gpu: GpuConfig) -> dict[str, Any]:
     """Those that are not zero."""
     lanes = 32 if gpu.arch == "gfx1251" else 64
     threads, registers = gpu.waves_per_simd * SIMDS * lanes, gpu.vgprs_per_simd * SIMDS * lanes
@@ -82,7 +82,7 @@ def _properties(gpu: GpuConfig) -> dict[str, Any]:
 
 @functools.cache
 def _attributes(gpu: GpuConfig) -> dict[int, int]:
-    known = {name.lower(): value for name, value in _properties(gpu).items()}
+    known = {name.lower(): value for name, value in properties_of(gpu).items()}
     known |= {"wallclockrate": _WALL_CLOCK_KHZ, "canusestreamwaitvalue": 1, "finegrainsupport": 1}
     for axis, block, grid in zip("xyz", known["maxthreadsdim"], known["maxgridsize"], strict=True):
         known |= {f"maxblockdim{axis}": block, f"maxgriddim{axis}": grid}
@@ -142,7 +142,7 @@ def properties(process: Process, out: Pointer, device: int) -> None:
 
 @functools.cache
 def _packed_properties(gpu: GpuConfig) -> bytes:
-    return bytes(ctype("hipDeviceProp_tR0600")(**_properties(gpu)))
+    return bytes(ctype("hipDeviceProp_tR0600")(**properties_of(gpu)))
 
 
 @implements("hipDeviceGetAttribute")
@@ -155,21 +155,21 @@ def attribute(process: Process, out: Pointer, which: int, device: int) -> None:
 
 @implements("hipDeviceComputeCapability")
 def capability(process: Process, major: Pointer, minor: Pointer, device: int) -> None:
-    constant_of_device(process, major, device, value=_properties(process.gpu)["major"])
-    minor.set(_properties(process.gpu)["minor"])
+    constant_of_device(process, major, device, value=properties_of(process.gpu)["major"])
+    minor.set(properties_of(process.gpu)["minor"])
 
 
 @implements("hipDeviceTotalMem", name="totalGlobalMem")
 @implements("hipDeviceGetUuid", name="uuid")
 def one_property(process: Process, out: Pointer, device: int, *, name: str) -> None:
-    constant_of_device(process, out, device, value=_properties(process.gpu)[name])
+    constant_of_device(process, out, device, value=properties_of(process.gpu)[name])
 
 
 @implements("hipDeviceGetName")
 def device_name(process: Process, out: Pointer, room: int, device: int) -> None:
     check_device(process, device)
     require(room > 0, "there is no room for the text")
-    out.write(_properties(process.gpu)["name"][: room - 1] + b"\0")
+    out.write(properties_of(process.gpu)["name"][: room - 1] + b"\0")
 
 
 @implements("hipDeviceGetPCIBusId")
