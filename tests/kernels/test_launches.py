@@ -207,9 +207,10 @@ def test_wrong_arguments_and_sizes(module, changes, reason):
 
 def test_ctrl_c_stops_an_endless_kernel(gpu, module):
     kernel, count = module["endless"], gpu.zeros(1, np.int32)
+    view = count.numpy(copy=False)  # the launch keeps other threads from the device
 
     def interrupt_once_running():
-        while not count.numpy()[0]:
+        while not view[0]:
             time.sleep(0.01)
         os.kill(os.getpid(), signal.SIGINT)
 
