@@ -3,7 +3,6 @@
 import contextlib
 import os
 import resource
-import shlex
 import shutil
 import signal
 import subprocess
@@ -11,18 +10,14 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 
 from engine.commands.progress import showing
 from engine.errors import ConfigError
 from engine.gpu import load_gpu
-from engine.loader.hipcc_options import ARCH_VARIABLE
 from engine.loader.names import demangle
 from engine.runtime.fidelity import check_fidelity
-from engine.runtime.hip.server import Server
 from engine.runtime.ledger import Ledger
-from engine.support.disk_cache import cache_folder, digest
-from engine.support.files import replacing
+from engine.runtime.session import Session, search_path
 
 _NOT_FOUND, _NOT_RUNNABLE = 127, 126  # as a shell has them
 _PASSED_ON = (signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2)
@@ -35,17 +30,15 @@ def execute(options: Namespace) -> int:
         raise ConfigError("name a command, as in: wavesweep exec -- ./program")
     gpu = load_gpu(options.gpu)
     check_fidelity(gpu, options.fidelity)
-    search_path = os.pathsep.join([*os.get_exec_path(), str(_hipcc_folder())])
-    if not shutil.which(command[0], os.F_OK, search_path):  # before an earlier report is replaced
+    if not shutil.which(command[0], os.F_OK, search_path()):  # before an earlier report is replaced
         hint = f"; did you mean ./{command[0]}?" if os.path.isfile(command[0]) else ""
         print(f"error: cannot run {command[0]}: not found{hint}", file=sys.stderr)
         return _NOT_FOUND
     ledger = Ledger(gpu, options.fidelity, options.report)
-    server = Server(gpu, options.fidelity, options.pad, ledger)
-    environment = os.environ | server.environment() | {ARCH_VARIABLE: gpu.arch, "PATH": search_path}
+    session = Session(ledger, options.pad)
     with showing(partial(_progress, ledger)):
-        status = _run(command, environment)
-        server.close()
+        status = _run(command, session.environment())
+        session.close()
     if ledger.programs:
         with contextlib.suppress(OSError):  # a closed standard error leaves the status alone
             print(ledger.summary(), file=sys.stderr, flush=True)
@@ -53,19 +46,6 @@ def execute(options: Namespace) -> int:
     if status < 0:
         _die_of(-status)
     return status
-
-
-def _hipcc_folder() -> Path:
-    """It holds a `hipcc` that is ours, for Makefiles on a machine that has no other."""
-    root = shlex.quote(str(Path(__file__).parents[2]))
-    script = (
-        f'#!/bin/sh\nPYTHONPATH={root} exec {shlex.quote(sys.executable)} -P -m engine hipcc "$@"\n'
-    )
-    folder = cache_folder("hipcc", digest(script))
-    with replacing(folder / "hipcc") as partial_file:
-        partial_file.write_bytes(os.fsencode(script))
-        partial_file.chmod(0o755)
-    return folder
 
 
 def _run(command: Sequence[str], environment: dict[str, str]) -> int:

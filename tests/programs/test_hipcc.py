@@ -71,6 +71,11 @@ def test_make_under_exec_builds_a_program_of_hip_and_c():
     assert "value.h" in Path("kernel.d").read_text()
 
 
+def test_another_compiler_finds_the_runtime_under_exec():
+    Path("plain.cpp").write_text('extern "C" int hipInit(int); int main() { return hipInit(0); }')
+    assert main(["exec", "sh", "-c", "g++ plain.cpp -lamdhip64 -o plain && ./plain"]) == 0
+
+
 def test_a_shared_library_for_another_gpu():
     flags = ["-Imy headers", "-DFACTOR=3", "--offload-arch=gfx950"]
     hipcc("-shared", "-fPIC", *flags, "kernel.cu", "-o", "libkernel.so")
