@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from engine.emulator.program import Program
 from engine.emulator.state import EXEC
 from engine.isa.instruction import Encoding, File, Instruction
 
@@ -19,8 +18,8 @@ class Loop:
 
 
 class ControlFlow:
-    def __init__(self, program: Program, entry: int) -> None:
-        self.instructions, self.entry = program.instructions, entry
+    def __init__(self, instructions: list[Instruction], entry: int) -> None:
+        self.instructions, self.entry = instructions, entry
         self.has_calls = any(item.name.startswith(_COMPUTED_JUMPS) for item in self.instructions)
         self._indexes = {item.offset: index for index, item in enumerate(self.instructions)}
         self.successors = [self._successors(index) for index in range(len(self.instructions))]

@@ -40,7 +40,8 @@ def pointers_of(launch: Launch) -> dict[int, Allocation]:
 
 class Habits:
     def __init__(self, launch: Launch) -> None:
-        self.flow = flow = ControlFlow(launch.program, launch.program.index_of(launch.kernel.entry))
+        program = launch.program
+        self.flow = flow = ControlFlow(program.instructions, program.index_of(launch.kernel.entry))
         origins = Origins(flow, launch.kernel)
         self._addresses = origins.addresses
         self._writers = [

@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.gpu import GpuConfig
 from engine.isa.instruction import Encoding, File, Instruction
+from engine.isa.matrix import MFMA, matrix_cycles
 from engine.isa.modifier_syntax import WAIT_COUNTERS
 from engine.timing.records import ISSUE_CYCLES, OPERATION, Fence, Reach, Unit
 
@@ -21,11 +22,6 @@ _TRANSCENDENTAL = re.compile(r"v_(exp|log|rcp|rsq|sqrt|sin|cos)_")
 _DIVISION_STEP = re.compile(r"v_div_(scale|fmas|fixup)_f32")
 _MULTIPLY = re.compile(r"v_(mul_(lo|hi)_[iu]32$|mad_[iu]64_)")
 _DOUBLE_WIDTH = re.compile(r"v_pk_.*_f32$|.*_f64$")
-_MFMA = re.compile(r"v_s?mfmac?(?:_scale)?_\w+?_(\d+)x(\d+)x(\d+)(?:_(\d+)b)?_([a-z0-9]+)")
-# Multiply-adds per cycle of one matrix core, by input type.
-_MATRIX_RATES = dict(f64=32, f32=32, xf32=128, f16=256, bf16=256, i8=512, fp8=512, bf8=512)
-_MULTI_BLOCK_RATE = 128
-_GFX950_RATES = dict(f64=16, f16=512, bf16=512, i8=1024, f8f6f4=2048)
 
 
 def unit_of(instruction: Instruction) -> Unit:
@@ -72,8 +68,8 @@ def _describe(instruction: Instruction, gpu: GpuConfig) -> dict[str, int]:
         results = (instruction.operands.get(role) for role in ("dst", "sdst"))
         if any(result and result.file == File.SGPR for result in results):
             row["scalar_delay"] = gpu.sgpr_write_cycles
-    elif unit == Unit.MATRIX and (shape := _MFMA.match(name)):
-        row["busy_cycles"] = _matrix_cycles(instruction, shape)
+    elif unit == Unit.MATRIX and (shape := MFMA.match(name)):
+        row["busy_cycles"] = matrix_cycles(instruction, shape)
         row["holds_alu"] = shape[5] in ("f32", "f64")
     elif unit == Unit.WAIT:
         row["vm_count"] = WAIT_COUNTERS["vmcnt"].read(fields["simm16"])
@@ -103,21 +99,3 @@ def _extend_run(row: dict[str, int], rest: dict[str, int]) -> None:
             row["scalar_delay"] = row["cycles"] + rest["scalar_delay"]
         for name in ("length", "cycles", "energy"):
             row[name] += rest[name]
-
-
-def _matrix_cycles(instruction: Instruction, shape: re.Match[str]) -> int:
-    m, n, k, blocks = (int(number or 1) for number in shape.groups()[:4])
-    inputs = shape[5]
-    rate = _MATRIX_RATES.get(inputs, 0)
-    if instruction.name.startswith("v_smfmac"):  # it skips half of its depth, and so of its time
-        is_deep = instruction.operands["src1"].dwords >= 8
-        return m * n * k // (rate * (4 if is_deep else 2))
-    # gfx950 doubles the rate only in its new, deeper shapes, and halves that of f64.
-    if instruction.arch == "gfx950" and inputs in _GFX950_RATES:
-        is_deep = instruction.operands["src0"].dwords >= 4
-        rate = _GFX950_RATES[inputs] if is_deep or inputs == "f64" else rate
-        if inputs == "f8f6f4" and min(instruction.fields[key] for key in ("cbsz", "blgp")) < 2:
-            rate //= 2  # an 8-bit operand
-    if blocks > 1:
-        rate = rate // 2 if inputs == "f64" else min(rate, _MULTI_BLOCK_RATE)
-    return max(m * n * k * blocks // max(rate, 1), ISSUE_CYCLES)
