@@ -87,7 +87,6 @@ power_l1: 0.1901  # fitted
 power_fabric: 0.1076  # fitted
 power_headroom: 0.06  # fitted
 power_response_ms: 4  # fitted
-division_step_cycles: 12  # fitted
 cross_lane_cycles: 51  # fitted
 lds_queue_cycles: 64  # fitted
 l1_scatter_cycles: 16  # fitted

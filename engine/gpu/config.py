@@ -38,7 +38,6 @@ class GpuConfig:
     sgpr_write_cycles: int = within(4, 32, "cycles", "a VALU write of an SGPR to a scalar issue")
     transcendental_cycles: int = within(4, 32, "cycles", "VALU time of exp, log, rcp and the like")
     integer_multiply_cycles: int = within(4, 16, "cycles", "VALU time of a 32-bit multiply")
-    division_step_cycles: int = within(4, 16, "cycles", "VALU time of an f32 v_div_ step")
     barrier_cycles: int = within(4, 128, "cycles", "the last arrival at a barrier to the release")
 
     lds_bytes: int = within(KIB, MIB, "bytes", "LDS of a CU")

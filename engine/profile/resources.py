@@ -3,6 +3,8 @@
 from engine.gpu import SIMDS, GpuConfig
 from engine.profile.formulas import Formula, Totals, evaluate, ratio
 
+OFF_DIE = ("fabric", "infinity_cache", "hbm", "coherence")  # these keep their own clocks
+
 
 def _cycles_at(gbps: float, size: float, gpu: GpuConfig) -> float:
     return size / gbps * gpu.clock_mhz / 1000

@@ -21,6 +21,7 @@ from engine.sampling.sampler import LEAST_GROUPS, Sampler
 _REPEAT_EFFORT = 6e6  # a run of launches is timed in full until it has cost this much
 _LAUNCH_EFFORT = 2e4
 _SURELY_CHEAP_EFFORT = 1e6
+_LONGEST_WARMING_RUN = 1024
 _CHECKS_OF_A_RUN = 32  # of launches whose arguments differ
 _LEAST_ERROR = 0.005  # skipped work leaves the caches nearly, but not quite, as they would be
 
@@ -54,7 +55,7 @@ class SampledExecutor(TimedExecutor):
         began = self._runs[0][1] if self._runs else 0.0
         if self._effort > began + _REPEAT_EFFORT and (known := kind.take()):
             self._skip(launch, None)
-            error = max(known.error or 0.0, kind.scatter, _LEAST_ERROR)
+            error = max(known.error or 0.0, kind.error, _LEAST_ERROR)
             return known if known.error == error else dataclasses.replace(known, error=error)
         timing = self._time_anew(launch, operations)
         time_us = self.gpu.launch_us + timing.totals["peak_clock_us"]
@@ -64,10 +65,23 @@ class SampledExecutor(TimedExecutor):
     def repeat(self, count: int, body: Callable[[int], float | None]) -> float:
         self._runs.append((count, self._effort))
         try:
+            if self._written and not self.completes_outputs and count > _LONGEST_WARMING_RUN:
+                return self._warm_with_run(count, body)
             return super().repeat(count, body)
         finally:
             self._runs.pop()
             self._seen_arguments.clear()
+
+    def _warm_with_run(self, count: int, body: Callable[[int], float | None]) -> float:
+        """Within a warm-up, the start of a long and costly run stands for the rest."""
+        before, effort, total = self.totals.copy(), self._effort, 0.0
+        for done in range(1, count + 1):
+            total += body(done - 1) or 0.0
+            if _LONGEST_WARMING_RUN <= done < count and self._effort > effort + _REPEAT_EFFORT:
+                self.add_skipped(difference(self.totals, before, count / done - 1))
+                self._spoil(self._written[-1])
+                return total * count / done
+        return total
 
     def warm_up(self, count: int, body: Callable[[], object]) -> None:
         limit = self._effort + _REPEAT_EFFORT

@@ -11,7 +11,8 @@ from engine.sampling.survey import Survey
 from engine.sampling.windows import Windows, plan_windows
 
 _LEAST_SAVING = 2
-_SLICE_BEYOND, _CUTS_BEYOND = 1.5, 4  # budgets
+_NO_LINES = 1e-9
+_SLICE_BEYOND, _CUTS_BEYOND = 2, 4  # budgets
 _ARITHMETIC_BUDGET = 0.15  # such waves settle at once
 _LEAST_CUT_INSTRUCTIONS = 800
 _LARGEST_CUT = 0.25
@@ -24,32 +25,48 @@ class Plan:
     dies: int  # that are simulated
     windows: Windows
     share: float  # of each wave that runs
+    effort: float
 
 
 def plan_sample(
-    gpu: GpuConfig, launch: Launch, habits: Habits, survey: Survey, budget: float
+    gpu: GpuConfig,
+    launch: Launch,
+    habits: Habits,
+    survey: Survey,
+    budget: float,
+    distrusts_slices: bool,
 ) -> Plan | None:
     """None if too little can be saved."""
     mean = survey.mean
     is_arithmetic = survey.is_arithmetic
     budget *= _ARITHMETIC_BUDGET if is_arithmetic else 1
-    round_bytes = mean[Feature.FAR_LINES] * LINE_BYTES * launch.capacity
-    warming_rounds = gpu.xcds * gpu.l2_bytes / max(round_bytes, 1)
+    l2_rounds = gpu.xcds * gpu.l2_bytes / LINE_BYTES / launch.capacity
+    warming_rounds = l2_rounds / max(mean[Feature.FAR_LINES], _NO_LINES)
+    dirtying_rounds = l2_rounds * gpu.l2_dirty_share / max(mean[Feature.DIRTIED_LINES], _NO_LINES)
 
-    def plan(dies: int, share: float) -> tuple[Plan, float]:
+    def plan(dies: int, share: float) -> Plan:
         group_effort = survey.effort * dies / gpu.xcds * (share * _CUT_RUNS if share < 1 else 1)
         affordable = launch.groups if habits.communicates else budget / group_effort
-        windows = plan_windows(launch.groups, launch.capacity, affordable, warming_rounds)
-        return Plan(dies, windows, share), windows.groups * group_effort
+        windows = plan_windows(
+            launch.groups, launch.capacity, affordable, warming_rounds, dirtying_rounds
+        )
+        return Plan(dies, windows, share, windows.groups * group_effort)
 
-    chosen, effort = plan(gpu.xcds, 1.0)
-    is_shared = habits.communicates or (habits.has_atomics and mean[Feature.ATOMIC_STEPS] > 0)
-    if effort > _SLICE_BEYOND * budget and not is_shared and are_dies_alike(survey, gpu.xcds):
-        chosen, effort = plan(1, 1.0)
-    if effort > _CUTS_BEYOND * budget or (is_arithmetic and effort > budget):
+    def cut(whole: Plan) -> Plan:
+        if whole.effort <= budget * (1 if is_arithmetic else _CUTS_BEYOND):
+            return whole
         least = _LEAST_CUT_INSTRUCTIONS / survey.wave_instructions.max()
-        share = max(min(budget / effort / _CUT_RUNS, _LARGEST_CUT), least)
+        share = max(min(budget / whole.effort / _CUT_RUNS, _LARGEST_CUT), least)
         are_trips_equal = survey.variation(Feature.BRANCHES) <= _MOST_TRIP_VARIATION
-        if share <= _LARGEST_CUT and are_trips_equal and is_steady(survey, share):
-            chosen, effort = plan(chosen.dies, share)
-    return chosen if effort * _LEAST_SAVING <= launch.groups * survey.effort else None
+        can_cut = share <= _LARGEST_CUT and are_trips_equal and is_steady(survey, share)
+        return plan(whole.dies, share) if can_cut else whole
+
+    chosen = plan(gpu.xcds, 1.0)
+    is_shared = habits.communicates or (habits.has_atomics and mean[Feature.ATOMIC_STEPS] > 0)
+    is_costly = chosen.effort > _SLICE_BEYOND * budget
+    if distrusts_slices:
+        is_costly = cut(chosen).effort > _CUTS_BEYOND * budget
+    if is_costly and not is_shared and are_dies_alike(survey, gpu.xcds):
+        chosen = plan(1, 1.0)
+    chosen = cut(chosen)
+    return chosen if chosen.effort * _LEAST_SAVING <= launch.groups * survey.effort else None

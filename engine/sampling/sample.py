@@ -18,7 +18,7 @@ from engine.sampling.journal import Journal
 from engine.sampling.plan import Plan
 from engine.sampling.scouts import Feature
 from engine.sampling.survey import Survey
-from engine.sampling.windows import time_windows
+from engine.sampling.windows import off_die_use, time_windows
 from engine.timing.chip import Chip, Tally
 from engine.timing.records import Unit
 from engine.timing.totals import executions_of
@@ -37,6 +37,7 @@ _HBM_COST = 0.25  # the most that a time grows by when its data moves out of the
 class Estimate:
     tally: Tally
     error: float  # the distance from a full run that is not likely to be passed, as a share
+    slice_error: float = 0.0  # the part of it that comes from one die standing for all
 
 
 class Sample:
@@ -85,7 +86,9 @@ class Sample:
             doubt = change * (maybe - surely + min(surely, 1 - surely))
             estimate = Estimate(Tally(vector), max(warm.error, estimate.error) + doubt)
         self._leave_caches(0)
-        return Estimate(estimate.tally, estimate.error + self._cache_error(estimate.tally))
+        slice_error = self._slice_error(estimate.tally)
+        error = float(np.hypot(estimate.error, slice_error)) + self._cache_error(estimate.tally)
+        return Estimate(estimate.tally, error, slice_error)
 
     def _run_as_found(self) -> Estimate:
         plan = self._plan
@@ -94,8 +97,7 @@ class Sample:
             return estimate
         tally = Tally(estimate.tally.vector * self._launch.groups / self._groups)
         tally.events["cycles"] = estimate.tally.events["cycles"]
-        slice_error = _SLICE_ERROR * (0.3 + 0.7 * self._memory_share(tally))
-        return Estimate(tally, float(np.hypot(estimate.error, slice_error)))
+        return Estimate(tally, estimate.error)
 
     def _run_windows(self, share: float) -> Estimate:
         """With waves cut to a share of their length."""
@@ -126,8 +128,19 @@ class Sample:
         finally:
             journal.swap()
         self.executed_instructions += int(launch.state["instructions"])
-        error = timed.doubt / timed.tally.events["cycles"]
+        error = (timed.doubt + self._drain_doubt(share)) / timed.tally.events["cycles"]
         return Estimate(timed.tally, error + _WINDOWS_ERROR * (len(plan.windows.ranges) > 1))
+
+    def _drain_doubt(self, share: float) -> float:
+        """Cycles. Until L2 is as dirty as it gets, all write-backs come after the last wave."""
+        dirtied = self._chip.dirtied_share
+        if not 0 < dirtied < (1 if share == 1 else 1.5):
+            return 0.0
+        whole = dirtied * self._launch.groups / self._plan.windows.groups
+        missed = min(whole, 1) - min(dirtied, 1)
+        if share < 1 and self._survey.writes_as_it_goes:  # the line takes them all to come last
+            missed += max(dirtied / share - 1, 0) * share
+        return self._chip.drain_cycles / min(dirtied, 1) * missed
 
     def _skip(self, groups: int) -> None:
         """Skipped workgroups bring in at least their share of the footprint."""
@@ -185,6 +198,21 @@ class Sample:
         latency_bound = misses * gpu.l2_miss_ns * gpu.clock_mhz / 1000 / self._launch.groups
         waited = latency_bound * max(self._launch.groups / self._launch.capacity, 1)
         return float(np.clip(min(1 - busiest / events["cycles"], waited / events["cycles"]), 0, 1))
+
+    def _slice_error(self, tally: Tally) -> float:
+        """One die cannot show what the others would fetch for it, evict or take from it."""
+        gpu, events = self._chip.gpu, tally.events
+        if self._groups == self._launch.groups:
+            return 0.0
+        share, ns = self._memory_share(tally), events["cycles"] / gpu.clock_mhz * 1000
+        fetched = max(events["infinity_cache_fills"] * LINE_BYTES, 1)
+        refetched = events["hbm_busy_bytes"] * max(1 - self._footprint / fetched, 0)
+        hits = events["infinity_cache_hits"] * LINE_BYTES * (not self._fits)
+        probe_ns = events["fabric_writes"] / 2 * gpu.snoop_ns / gpu.snoop_banks
+        unsure = min(((refetched + hits) / gpu.hbm_gbps + probe_ns) / ns, 1)
+        # A resource that is far from full holds little up.
+        held_up = min(unsure * max(unsure, share / 2), share)
+        return _SLICE_ERROR * (0.3 + 0.7 * share + 2 * off_die_use(gpu, tally)) + held_up
 
     def _cache_error(self, tally: Tally) -> float:
         """What the caches would hold is unsure where the footprint is close to their size."""

@@ -22,8 +22,8 @@ _LEAST_SCOUTS, _LEAST_UNEVEN_SCOUTS, _MOST_SCOUTS = 2, 16, 512
 _HURRIED_TRIPS = 8  # a shorter loop is not worth leaving
 _MOST_VARIATION = 0.3  # beyond it, a few scouts say too little
 ACCEPTED_ERROR = 0.045
-# A doubtful sample is replaced by a full run up to this effort, and above it by a larger sample.
-_BEARABLE_EFFORT, _GROWTH = 1.5e9, 6
+# A doubtful sample is replaced by a larger one, and that by a full run of up to this effort.
+_GROWTH, _BEARABLE_EFFORT = 4, 1.5e9
 
 
 class Sampler:
@@ -41,22 +41,25 @@ class Sampler:
         if survey is None or not is_even(survey, launch.groups / launch.capacity):
             return None
         restore_caches = self._chip.save_caches()
-        estimate = self._sample(survey, SAMPLE_EFFORT)
+        estimate = self._sample(survey, SAMPLE_EFFORT, distrusts_slices=False)
         if estimate is None or estimate.error <= ACCEPTED_ERROR:
             return estimate
         restore_caches()
-        if launch.groups * survey.effort > _BEARABLE_EFFORT:
-            estimate = self._sample(survey, SAMPLE_EFFORT * _GROWTH)
-            if estimate is not None and estimate.error < 1:
-                return estimate
-            restore_caches()
+        estimate = self._sample(
+            survey, SAMPLE_EFFORT * _GROWTH, estimate.slice_error > ACCEPTED_ERROR / 2
+        )
+        is_bearable = launch.groups * survey.effort <= _BEARABLE_EFFORT
+        if estimate is not None and estimate.error <= (ACCEPTED_ERROR if is_bearable else 1):
+            return estimate
+        restore_caches()
         return None
 
-    def _sample(self, survey: Survey, budget: float) -> Estimate | None:
-        plan = plan_sample(self._chip.gpu, self._launch, self._habits, survey, budget)
+    def _sample(self, survey: Survey, budget: float, distrusts_slices: bool) -> Estimate | None:
+        chip, launch = self._chip, self._launch
+        plan = plan_sample(chip.gpu, launch, self._habits, survey, budget, distrusts_slices)
         if plan is None:
             return None
-        sample = Sample(self._chip, self._launch, self._operations, self._habits, survey, plan)
+        sample = Sample(chip, launch, self._operations, self._habits, survey, plan)
         estimate = sample.run()
         self.executed_instructions += sample.executed_instructions
         return estimate
@@ -114,7 +117,8 @@ class Sampler:
             self._launch, self._operations, self._chip.gpu.lds_banks, self._habits.communicates
         )
         try:
-            for chosen, is_typical in ((ids, True), (extremes, False)):
+            # The extremes go first, so that no typical one is alone in finding shared data new.
+            for chosen, is_typical in ((extremes, False), (ids, True)):
                 if chosen is not None and not survey.is_stuck:
                     survey.run(chosen, is_typical, cut)
                     self.executed_instructions += int(self._launch.state["instructions"])

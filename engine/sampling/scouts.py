@@ -52,7 +52,8 @@ class Feature(IntEnum):
     DISTANCE = 5  # the bits of each line's distance from the last of the same instruction
     FAR_LINES = 6  # that are not among the recent ones
     NEW_LINES = 7  # that no scout has touched
-    LONGEST_WAVE = 8
+    DIRTIED_LINES = 8  # that were not written lately
+    LONGEST_WAVE = 9
 
 
 FEATURES = len(Feature)
@@ -83,22 +84,29 @@ def _use(scout: Any, index: int) -> Any:
 
 
 @inlined
-def _count_lines(scout: Any, use: Any, first: int, count: int, step: int, shift: int) -> None:
-    distance, far, new, last = 0, 0, 0, use.last
+def _count_lines(scout: Any, use: Any, first: int, count: int, access: int) -> None:
+    distance, far, new, dirtied, last = 0, 0, 0, 0, use.last
+    step, is_store = 1 if access == Access.LOAD else 2, access == Access.STORE
+    in_sectors = access == Access.SCALAR_LOAD or access == Access.ATOMIC
+    shift = LINE_SHIFT - SECTOR_SHIFT if in_sectors else 0
     for place in range(count):
         line = word(first, place * step) >> shift
         distance += 64 - _leading_zeros((abs(line - last),))
         last = line
-        recent = u32_at(scout.recent + 4 * (line + scramble(line >> 15) & (RECENT_LINES - 1)))
+        recent = u32_at(scout.recent + 8 * (line + scramble(line >> 15) & (RECENT_LINES - 1)))
         if np.int64(recent[0]) != line:
             recent[0] = line
             far, new = far + 1, new + mark(scout.seen, line)
+        if is_store and np.int64(recent[1]) != line:
+            recent[1] = line
+            dirtied += 1
         use.lowest, use.highest = min(use.lowest, line), max(use.highest, line)
     use.last, present = last, scout.present
     present[Feature.LINES.value] += count
     present[Feature.DISTANCE.value] += distance
     present[Feature.FAR_LINES.value] += far
     present[Feature.NEW_LINES.value] += new
+    present[Feature.DIRTIED_LINES.value] += dirtied
 
 
 @inlined
@@ -119,8 +127,7 @@ def _read_trace(scout: Any, cursor: int, end: int) -> None:
             first, count = (
                 (cursor + 4, 1) if is_scalar else (cursor + 8, detail & ((1 << COUNT_BITS) - 1))
             )
-            shift = LINE_SHIFT - SECTOR_SHIFT if is_scalar or access == Access.ATOMIC else 0
-            _count_lines(scout, use, first, count, 1 if is_load else 2, shift)
+            _count_lines(scout, use, first, count, access)
             use.writes |= not (is_scalar or is_load)
             for pair in range(count if access == Access.ATOMIC else 0):
                 scout.present[Feature.ATOMIC_STEPS.value] += word(first, 2 * pair + 1)
@@ -178,7 +185,7 @@ def _take_turn(scout: Any, launch: Any) -> Progress:
 def run_scouts(scout_address: int, budget: int) -> int:
     """Stops short of `count` at a workgroup that waits for another.
 
-    The very first workgroup also leaves its features at milestones, each a fifth further on.
+    The first workgroup also leaves its features at milestones, each a fifth further on.
     """
     scout = _scout_at(scout_address)
     launch = launch_at(scout.launch)

@@ -50,7 +50,7 @@ class Survey:
             "lengths": self._lengths,
             "milestones": self._milestones,
             "traces": np.empty(waves * TRACE_BYTES, np.uint8),
-            "recent": np.zeros(RECENT_LINES, np.uint32),
+            "recent": np.zeros((RECENT_LINES, 2), np.uint32),  # used, and written
             "observer_state": new_observer_state(lds_banks, self.journal.address),
         }
         self._record = np.zeros(1, SCOUT)
@@ -71,6 +71,7 @@ class Survey:
         state = self._record[0]
         state["ids"], state["features"] = address_of(ids), address_of(features)
         state["count"], state["done"] = len(ids), 0
+        state["milestone"] = 0 if is_typical else MILESTONES
         self._launch.restart()
         if cut:
             cut.arm(self._launch)
@@ -115,6 +116,12 @@ class Survey:
     def progress(self) -> np.ndarray:
         """The features of the first workgroup so far, at milestones along its run."""
         return self._milestones[self._milestones[:, Feature.INSTRUCTIONS] > 0]
+
+    @property
+    def writes_as_it_goes(self) -> bool:
+        """Rather than at the end of a workgroup."""
+        marks = self.progress
+        return len(marks) > 2 and bool(marks[-2, Feature.DIRTIED_LINES] > 0)
 
     def variation(self, feature: Feature) -> float:
         values = self.features[:, feature]

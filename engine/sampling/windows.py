@@ -11,10 +11,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.gpu import GpuConfig
+from engine.profile.resources import OFF_DIE, utilization
 from engine.timing.chip import Chip, Tally
 
 _MOST_WINDOWS = 4
 _MOST_SHARE = 0.6
+_FEW_ROUNDS = 4
 
 
 @dataclass(frozen=True)
@@ -28,13 +31,17 @@ class Windows:
         return sum(end - first for first, end in self.ranges)
 
 
-def plan_windows(groups: int, capacity: int, affordable: float, warming_rounds: float) -> Windows:
-    """`warming_rounds` would fill the L2s."""
+def plan_windows(
+    groups: int, capacity: int, affordable: float, warming_rounds: float, dirtying_rounds: float
+) -> Windows:
+    """`warming_rounds` would fill the L2s, and after `dirtying_rounds` they begin to write back."""
     rounds, allowed = groups // capacity, affordable / capacity
     count = int(min(max(allowed // 4 - 1, 1), _MOST_WINDOWS))
     length = max(int(allowed / (count + 1.5)), 3)
     warming = min(max(math.ceil(warming_rounds), length // 4, 1), length // 2)
     head, tail = max(length // 2, 1), warming
+    if dirtying_rounds <= max(2 * allowed, _FEW_ROUNDS):
+        head = max(head, math.ceil(dirtying_rounds) + 1)
     skipped = rounds - head - count * length - tail
     if skipped < (1 - _MOST_SHARE) * rounds:
         return Windows([(0, groups)], capacity, 0)
@@ -77,28 +84,52 @@ def time_windows(
 
     skipped = (windows.ranges[-1][1] - windows.groups) * die_share
     stretches, counts, start = [], [], windows.ranges[0][1]
-    share = skipped / max(len(windows.ranges) - 2, 1)
     for (_, earlier_end), (first, end) in itertools.pairwise(windows.ranges):
         run_until(start)
         on_skip(first - earlier_end)
         if end == windows.ranges[-1][1]:
             break
-        # Workgroups may move in step, so a stretch ends at the same phase of a round as it began.
-        before, dispatched = run_until(start + windows.warming - capacity // 4)
+        # Workgroups may move in step, so each half ends at the same phase of a round as it began.
+        rounds = (end - first - windows.warming) // capacity
+        began = start + windows.warming - capacity // 4
+        marks = [run_until(began + done * capacity) for done in (0, rounds // 2, rounds)]
+        for (before, dispatched), (after, later) in itertools.pairwise(marks):
+            stretches.append(after.vector - before.vector)
+            counts.append(max(later - dispatched, 1))
         start += end - first
-        after, later = run_until(start - capacity // 4)
-        stretches.append(after.vector - before.vector)
-        counts.append(max(later - dispatched, 1))
     run_until(windows.groups - capacity)
     tally = chip.run()
     if not stretches:
         return Timed(tally, 0.0)
+    added, doubt = _charge(np.array(stretches), np.array(counts), skipped, group_instructions)
+    # Deep queues hide a bottleneck for longer than a window lasts.
+    use = off_die_use(chip.gpu, Tally(added)) / die_share
+    Tally(added).events["cycles"] *= max(use, 1)
+    return Timed(Tally(tally.vector + added), doubt)
 
-    instructions = np.maximum([Tally(each).events["instructions"] for each in stretches], 1)
-    group_instructions = group_instructions or instructions.sum() / sum(counts)
-    charges = np.array(stretches) * (share * group_instructions / instructions)[:, None]
-    cycles = [Tally(each).events["cycles"] for each in charges]
-    added = Tally(charges.sum(0))
-    # Where two windows differ, the change may lie anywhere between them.
-    doubt = np.abs(np.diff(cycles)).sum() / 2
-    return Timed(Tally(tally.vector + added.vector), doubt)
+
+def off_die_use(gpu: GpuConfig, tally: Tally) -> float:
+    totals = tally.totals()
+    return max(utilization(resource, totals, gpu) for resource in OFF_DIE)
+
+
+def _charge(
+    stretches: np.ndarray, dispatched: np.ndarray, skipped: float, group_instructions: float | None
+) -> tuple[np.ndarray, float]:
+    """What the skipped workgroups would count, and by how many cycles that may be off.
+
+    A stretch holds parts of workgroups. Its dispatches and its instructions each tell how many.
+    """
+    cycles, instructions = (
+        np.array([Tally(each).events[name] for each in stretches])
+        for name in ("cycles", "instructions")
+    )
+    executed = np.maximum(instructions, 1)
+    executed /= group_instructions or executed.sum() / dispatched.sum()
+    added = Tally(stretches.sum(0) * skipped / executed.sum())
+    added.events["cycles"] *= 2 / (1 + dispatched.sum() / executed.sum())
+    drift = abs(executed.sum() / dispatched.sum() - 1)
+    # Where two stretches differ, the change may lie anywhere between them.
+    rates = cycles / (executed + dispatched) * 2
+    change = np.abs(np.diff(rates)).mean() / rates.mean() / np.sqrt(len(rates))
+    return added.vector, added.events["cycles"] * (change + drift / 2)

@@ -1,6 +1,7 @@
 """The timing model of one GPU: its memory, its parameters, and running a launch on it."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -10,6 +11,7 @@ from engine.emulator.faults import drive
 from engine.emulator.launch import Launch
 from engine.emulator.scheduler import NEVER
 from engine.gpu import LINE_BYTES, LINE_SHIFT, SECTOR_BYTES, GpuConfig
+from engine.profile.formulas import Totals
 from engine.support.host_memory import LazyBytes, address_of, aligned_zeros
 from engine.support.integers import divide_up, round_up
 from engine.timing import records
@@ -45,6 +47,10 @@ class Tally:
     @property
     def stall_cycles(self) -> np.ndarray:
         return self.vector[_EVENT_COUNT + 1 :: 2]
+
+    def totals(self) -> Totals:
+        """The events by name."""
+        return defaultdict(float, zip(EVENTS.names or (), self.events.item(), strict=True))
 
 
 def _lines(offset: int, size: int) -> tuple[int, int]:
@@ -89,8 +95,11 @@ class Chip:
         state["ranges"], state["range_count"] = address_of(self._ranges), len(self._ranges)
         state["observer"] = record_access.address
         share = state["used_dies"] / gpu.xcds  # of what all dies share
+        # Fewer channels of the usual speed, since slower ones would add to each miss's latency.
+        state["used_channels"] = channels = max(round(gpu.memory_channels * share), 1)
+        self._rounding = channels / (gpu.memory_channels * share)
         for name, cycles in self._shared_costs.items():
-            state[name] = cycles / share
+            state[name] = cycles * self._rounding
         # The absent dies would have used the rest of each row.
         state["hbm_row_bytes"] = int(gpu.hbm_row_bytes / share)
         state["hbm_banks"] = max(int(gpu.hbm_banks * share), 1)
@@ -116,6 +125,17 @@ class Chip:
     def dispatched(self) -> int:
         return int(self._dies["dispatched"].sum())
 
+    @property
+    def dirtied_share(self) -> float:
+        """The lines that a die has written in this launch, over the most that it keeps dirty."""
+        return float(self._dies["dirtied"].max() / self._state["most_dirty_lines"])
+
+    @property
+    def drain_cycles(self) -> float:
+        """How long the write-backs that followed the last wave took to leave."""
+        waited = self._dies["written"].max() - self._dies["end"].max()
+        return float(max(waited - self._state["l2_miss_cycles"], 0))
+
     def watch_dispatch(self, callback: int) -> None:
         self._state["on_dispatch"] = callback
 
@@ -124,7 +144,7 @@ class Chip:
         drive(self._launch, lambda budget: run_timed(self._address, pause_at_group, budget))
         events = self._die_events.sum(0) + self._fabric_events
         tally = Tally(np.concatenate([events, self._profile.view(np.int64)]))
-        tally.events["infinity_cache_cycles"] *= self._state["used_dies"] / self.gpu.xcds
+        tally.events["infinity_cache_cycles"] /= self._rounding
         return tally
 
     def set_clock(self, cycle: int) -> None:

@@ -4,9 +4,7 @@ import math
 
 from engine.gpu import SIMDS, GpuConfig
 from engine.profile.formulas import Totals
-from engine.profile.resources import BUSY_CYCLES, utilization
-
-_OFF_DIE = ("fabric", "infinity_cache", "hbm", "coherence")  # these keep their own clocks
+from engine.profile.resources import BUSY_CYCLES, OFF_DIE, utilization
 
 
 def add_load(totals: Totals, gpu: GpuConfig) -> None:
@@ -22,7 +20,7 @@ def add_load(totals: Totals, gpu: GpuConfig) -> None:
     )
     totals["peak_clock_us"] = peak_us = totals["cycles"] / gpu.clock_mhz
     totals["demanded_us"] = peak_us * (1 + max(load - gpu.power_headroom, 0))
-    totals["off_die_us"] = peak_us * min(max(used.pop(resource) for resource in _OFF_DIE), 1)
+    totals["off_die_us"] = peak_us * min(max(used.pop(resource) for resource in OFF_DIE), 1)
     totals["on_die_us"] = peak_us * min(max(used.values()), 1)
 
 

@@ -246,6 +246,7 @@ CHIP = _record(
     observer=int,
     dies=int,
     used_dies=int,
+    used_channels=int,  # whose queues are the share of those dies
     fabric=int,
     channels=int,
     infinity_cache_sets=int,

@@ -1,6 +1,5 @@
 """From what the model counted for each instruction to the sums of a launch."""
 
-from collections import defaultdict
 
 import numpy as np
 
@@ -8,7 +7,7 @@ from engine.emulator.launch import Launch
 from engine.profile.counters import LIMITED_BY
 from engine.profile.formulas import Totals
 from engine.timing.chip import Tally
-from engine.timing.records import EVENTS, VM_RING, Unit
+from engine.timing.records import VM_RING, Unit
 
 _MIX = {
     "valu": [Unit.VALU],
@@ -24,7 +23,7 @@ _MIX = {
 
 def totals_of(tally: Tally, operations: np.ndarray, launch: Launch) -> Totals:
     """Named sums, which add up over launches."""
-    totals: Totals = defaultdict(float, zip(EVENTS.names or (), tally.events.item(), strict=True))
+    totals = tally.totals()
     units = operations["unit"]
     executed = np.bincount(units, tally.issues * operations["length"], len(Unit)).tolist()
     for name, members in _MIX.items():

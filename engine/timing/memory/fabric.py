@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.support.native import count_bits, inlined, internal, prefetch
 from engine.timing.memory.atomics import run_atomic
+from engine.timing.memory.hashing import spread
 from engine.timing.memory.infinity_cache import access_slice, tags_of
 from engine.timing.memory.link import request_of
 from engine.timing.memory.sectors import full_sectors, sectors_of
@@ -18,6 +19,10 @@ _TURN_REQUESTS = 16
 @inlined
 def _serve(chip: Any, fabric: Any, die: int, request: Any) -> None:
     channel = channel_at(chip.channels + request.channel * CHANNEL_BYTES)
+    queues = channel
+    if chip.used_channels < chip.memory_channels:
+        place = spread(np.int64(request.line) >> 1, chip.used_channels)
+        queues = channel_at(chip.channels + place * CHANNEL_BYTES)
     detail: Any = np.int64(request.detail)
     read, written, extra_cycles = detail, 0, 0.0
     if Kind.WRITE <= request.kind <= Kind.WRITE_OF_FETCHED:
@@ -26,12 +31,12 @@ def _serve(chip: Any, fabric: Any, die: int, request: Any) -> None:
         extra_cycles = partial * chip.partial_write_cycles
     elif request.kind == Kind.ATOMIC:
         read = written = 1 << (detail & 1)
-    way, time = access_slice(chip, fabric, channel, request, read, written, extra_cycles)
+    way, time = access_slice(chip, fabric, channel, queues, request, read, written, extra_cycles)
     if request.kind == Kind.READ:
         note_reader(chip, request, way, die)
         fabric.read_delay = time - request.time
     else:
-        time = snoop(chip, fabric, channel, request, way, die, time)
+        time = snoop(chip, fabric, queues, request, way, die, time)
     if request.kind == Kind.ATOMIC:
         time = run_atomic(chip, fabric, channel, np.int64(request.line), detail, time)
     request.time = time + chip.l2_miss_cycles

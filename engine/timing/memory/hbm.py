@@ -11,7 +11,8 @@ from engine.timing.memory.hashing import quotient, spread
 
 
 @inlined
-def use_hbm(chip: Any, fabric: Any, channel: Any, local: int, size: int, time: float) -> float:
+def use_hbm(chip: Any, fabric: Any, channel: Any, local: int, size: int) -> float:
+    """The cycles that the access takes of the channel."""
     fabric.events.hbm_traffic_bytes += size
     row = quotient(local << LINE_SHIFT, chip.hbm_row_bytes)
     bank = spread(row, chip.hbm_banks)
@@ -20,6 +21,4 @@ def use_hbm(chip: Any, fabric: Any, channel: Any, local: int, size: int, time: f
         size += chip.hbm_row_miss_bytes
     size = int(size * chip.hbm_data_share)
     fabric.events.hbm_busy_bytes += size
-    cycles = size * chip.hbm_pace
-    channel.hbm_free = max(channel.hbm_free, chip.quantum_start) + cycles
-    return max(time, channel.hbm_free)
+    return size * chip.hbm_pace

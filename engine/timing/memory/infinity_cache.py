@@ -54,9 +54,19 @@ def hold(chip: Any, index: int, line: int, flags: int, is_streaming: int) -> tup
 
 @inlined
 def access_slice(
-    chip: Any, fabric: Any, channel: Any, request: Any, read: int, written: int, extra_cycles: float
+    chip: Any,
+    fabric: Any,
+    channel: Any,
+    queues: Any,
+    request: Any,
+    read: int,
+    written: int,
+    extra_cycles: float,
 ) -> tuple[int, float]:
-    """Reads and writes sectors. Returns the line's way, and when that is done."""
+    """Reads and writes sectors. Returns the line's way, and when that is done.
+
+    `queues` is the channel itself, unless only some dies run and so share fewer queues.
+    """
     events, line = fabric.events, request.line + 0
     flags = read | written | written << DIRTY_SHIFT
     way, held = hold(chip, request.set, line, flags, request.is_streaming)
@@ -64,11 +74,13 @@ def access_slice(
     events.infinity_cache_fills += held == 0
     cycles = count_bits((read | written,)) * SECTOR_BYTES * chip.infinity_cache_pace + extra_cycles
     events.infinity_cache_cycles += int(cycles * 256) / 256
-    channel.cache_free = max(channel.cache_free, chip.quantum_start) + cycles
-    time = max(request.time, channel.cache_free)
+    queues.cache_free = max(queues.cache_free, chip.quantum_start) + cycles
+    time = max(request.time, queues.cache_free)
     sectors = count_bits((missing | (written & ~(held >> DIRTY_SHIFT)) << 2,))
     if sectors:
-        time = use_hbm(chip, fabric, channel, local_line(chip, line), sectors * SECTOR_BYTES, time)
+        busy = use_hbm(chip, fabric, channel, local_line(chip, line), sectors * SECTOR_BYTES)
+        queues.hbm_free = max(queues.hbm_free, chip.quantum_start) + busy
+        time = max(time, queues.hbm_free)
     if not read:
         return way, time
     events.infinity_cache_reads += 1
