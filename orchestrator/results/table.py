@@ -122,7 +122,10 @@ def read_results(path: str | Path) -> Results:
     if not file.is_file():
         raise BadInput(f"no results at {path}: expected a folder that holds {TABLE_FILE}")
     try:
-        table = pq.ParquetFile(pa.BufferReader(file.read_bytes())).read()
+        # Arrow's threads would abort the process if they let go of Python's bytes during its exit.
+        copy = pa.BufferOutputStream()
+        copy.write(file.read_bytes())
+        table = pq.ParquetFile(copy.getvalue()).read()
     except (OSError, pa.ArrowException) as error:
         raise BadInput(f"cannot read {file}: {error}") from error
     stored = (table.schema.metadata or {}).get(METADATA_KEY)
