@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from engine.support.settings_file import SUFFIXES
 from engine.support.spelling import suggestion
 from experiments.kit.definition import Benchmark
 from experiments.kit.errors import BenchmarkError
@@ -33,9 +34,9 @@ def measurements_folder(gpu_name: str) -> Path | None:
 
 
 def find_benchmark(name_or_path: str | Path) -> Benchmark:
-    """A shipped benchmark by name, or a user's by the path of its .py file."""
+    """A shipped benchmark by name, or a user's by the path of its .py or .yaml file."""
     name = str(name_or_path)
-    if not name.endswith(".py"):
+    if not is_benchmark_file(name):
         return _load_shipped(name)
     path = benchmark_file(name)
     if not path.is_file():
@@ -43,6 +44,10 @@ def find_benchmark(name_or_path: str | Path) -> Benchmark:
     if path not in _loaded or any(signature(file) != was for file, was in _loaded[path][1].items()):
         _loaded[path] = _load_file(path)
     return _loaded[path][0]
+
+
+def is_benchmark_file(name: str) -> bool:
+    return name.endswith(".py") or name.lower().endswith(SUFFIXES)
 
 
 def benchmark_file(name: str) -> Path:
@@ -62,9 +67,15 @@ def _load_shipped(name: str) -> Benchmark:
 
 
 def _load_file(path: Path) -> tuple[Benchmark, dict[str, Signature | None]]:
-    file = UserFile(path)
-    benchmark = file.enclose(_complete(file.run(), path.stem, path))
-    return benchmark, file.watch.peek().read
+    if path.suffix.lower() in SUFFIXES:
+        from experiments.kit.command.file import load_command  # other sweeps need no HIP runtime
+
+        benchmark = load_command(path)
+    else:
+        file = UserFile(path)
+        benchmark = file.enclose(_complete(file.run(), path.stem, path))
+    assert benchmark.watch
+    return benchmark, benchmark.watch.peek().read
 
 
 def _complete(namespace: Mapping[str, Any], name: str, file: Path) -> Benchmark:

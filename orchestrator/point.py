@@ -34,7 +34,7 @@ class GridPoint:
     gpu_axes: dict[str, Value] = field(default_factory=dict)
     """The swept GPU parameters by column name, such as `gpu.l2_bytes`. `gpu` has them applied."""
     file: str | None = None
-    """The .py file of a user's benchmark."""
+    """The file of a user's benchmark."""
 
     def __str__(self) -> str:
         values = (f"{name}={value}" for name, value in (self.params | self.gpu_axes).items())

@@ -42,6 +42,10 @@ def binary_size(read: Callable[[int, int], bytes]) -> int:
     raise CodeObjectError(f"not a code object or an offload bundle (it starts {start!r})")
 
 
+def is_source(path: str | Path) -> bool:
+    return Path(path).suffix.lower() in _HIP_SUFFIXES + _ASSEMBLY_SUFFIXES
+
+
 def refuse_opencl(path: str | Path, language: str = "") -> None:
     if Path(path).suffix.lower() in (".cl", ".clcpp") or language in ("cl", "clcpp"):
         raise opencl_refusal(path)
@@ -53,11 +57,10 @@ def _build(path: Path, arch: str | None, options: Sequence[str]) -> bytes:
         data = path.read_bytes()
     except OSError as error:
         raise CodeObjectError(f"cannot read the file: {error.strerror}") from None
-    suffix = path.suffix.lower()
-    if suffix not in _HIP_SUFFIXES + _ASSEMBLY_SUFFIXES:
+    if not is_source(path):
         return data
     text = data.decode("utf-8-sig", errors="replace")
-    if suffix in _HIP_SUFFIXES:
+    if path.suffix.lower() in _HIP_SUFFIXES:
         return compile_hip(text, arch or DEFAULT_ARCH, options, path)
     declared = concrete_arch(processor_of(declared_target(text) or ""))
     return assemble(text, arch or declared or DEFAULT_ARCH, options, path)

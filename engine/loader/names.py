@@ -23,20 +23,20 @@ def find_symbol(name: str, symbols: Collection[str], what: str) -> str:
     if name in symbols:
         return name
     wanted = _without_spaces(name)
-    spellings = {symbol: _spellings(symbol) for symbol in symbols}
+    known = {symbol: spellings(symbol) for symbol in symbols}
     # A name given in full wins over the same words as the short form of another.
-    ranks = {symbol: names.index(wanted) for symbol, names in spellings.items() if wanted in names}
+    ranks = {symbol: names.index(wanted) for symbol, names in known.items() if wanted in names}
     matches = [symbol for symbol, rank in ranks.items() if rank == min(ranks.values())]
     if len(matches) == 1:
         return matches[0]
     if matches:
         raise UnknownSymbolError(f"{what} {name!r} is ambiguous; it could be {listed(matches)}")
-    nearest = nearest_name(wanted, (names[-1] for names in spellings.values()))
+    nearest = nearest_name(wanted, (names[-1] for names in known.values()))
     hint = f" (did you mean {nearest!r}?)" if nearest else ""
     raise UnknownSymbolError(f"no {what} named {name!r}{hint}; the module has {listed(symbols)}")
 
 
-def _spellings(symbol: str) -> list[str]:
+def spellings(symbol: str) -> list[str]:
     """From `void ns::scale<float>(float*)` down to `scale`."""
     full = demangle(symbol)
     signature = full.removeprefix("void ").replace("(anonymous namespace)::", "")

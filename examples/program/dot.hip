@@ -4,6 +4,10 @@
 #include <cstdio>
 #include <vector>
 
+#ifndef BLOCK
+#define BLOCK 256
+#endif
+
 #define CHECK(call)                                               \
   if (hipError_t error = call) {                                  \
     fprintf(stderr, "%s: %s\n", #call, hipGetErrorString(error)); \
@@ -34,7 +38,7 @@ int main(int count, char** words) {
   for (int run = 0; run < 2; ++run) {  // the first also loads the code
     CHECK(hipMemset(result, 0, sizeof(float)));
     CHECK(hipEventRecord(start));
-    dot<<<304, 256>>>(x, y, result, n);
+    dot<<<304, BLOCK>>>(x, y, result, n);
     CHECK(hipGetLastError());
     CHECK(hipEventRecord(stop));
   }

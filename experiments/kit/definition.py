@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -25,10 +26,33 @@ _COPIES_WHEN_VERIFYING = 5
 
 
 @dataclass(frozen=True)
+class Outcome:
+    sim_ms: float | None
+    """The measured interval; None in functional fidelity."""
+    fidelity: str
+    """What was really used: full, sampled or functional."""
+    verified: bool | None
+    """True, or None if no output could be checked. A wrong output raises WrongResult."""
+    instructions: int
+    """The wavefront instructions that all launches stand for, warm-ups included."""
+    counters: dict[str, Any]
+    """The engine's counters for the timed part."""
+    sampling_error: float | None = None
+    """How far `sim_ms` may be from a full run's, as a share. None if nothing was extrapolated."""
+
+
+class Program(ABC):
+    """A host program that is not Python's, and so makes its own device."""
+
+    @abstractmethod
+    def simulate(self, point: Point, fidelity: str) -> Outcome: ...
+
+
+@dataclass(frozen=True)
 class Benchmark:
     """A host program with its parameters. A benchmark's file assigns one to `BENCHMARK`."""
 
-    run: Callable[[Host, Point], float | None]
+    run: Callable[[Host, Point], float | None] | Program
     """The host program. It returns the measured interval in milliseconds."""
     parameters: Mapping[str, Parameter] = field(default_factory=dict)
     kernels: str | Path | None = None
@@ -47,6 +71,8 @@ class Benchmark:
     """A point that runs in an instant."""
     busy: Mapping[str, Value] = field(default_factory=dict)
     """A point of 10 to 30 million instructions in all, on as much of the chip as it can use."""
+    options: Callable[[Point], Sequence[str]] = lambda point: ()
+    """What the compiler gets along with the kernel file, such as `-DTILE=16`."""
 
     # find_benchmark fills these in.
     name: str = ""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -42,12 +42,18 @@ class Host:
     memory here or on the device, and outputs go unchecked.
     """
 
-    def __init__(self, gpu: Device, kernels: str | Path | None, blank_inputs: bool = False) -> None:
+    def __init__(
+        self,
+        gpu: Device,
+        kernels: str | Path | None,
+        blank_inputs: bool = False,
+        options: Sequence[str] = (),
+    ) -> None:
         self.gpu = gpu
         self.rng = np.random.default_rng(_SEED)
         self.blank_inputs = blank_inputs
         self.verified: bool | None = None
-        self._kernels = kernels
+        self._kernels, self._options = kernels, options
 
     def generate(self, shape: Shape, dtype: DTypeLike, make: Callable[[], ArrayLike]) -> np.ndarray:
         """An input whose values steer no branch or address. `make` is called only if needed."""
@@ -78,7 +84,11 @@ class Host:
         """The benchmark's kernel file, compiled and loaded."""
         if self._kernels is None or not Path(self._kernels).is_file():
             raise BenchmarkError(f"the kernel file {self._kernels} does not exist")
-        return self.gpu.load(self._kernels)
+        from engine.loader.files import is_source
+
+        if self._options and not is_source(self._kernels):
+            raise BenchmarkError(f"options cannot change {self._kernels}, which is compiled")
+        return self.gpu.load(self._kernels, self._options)
 
     def kernel(self, name: str, grid: Shape, block: Shape, *args: Any, lds_bytes: int = 0) -> Step:
         """A launch that is queued each time it is called. The grid counts blocks.

@@ -1,9 +1,10 @@
 """Finding files by the names that other files mention, for readers that cannot be watched."""
 
+import fnmatch
 import itertools
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".cuh", ".inc", ".inl")
@@ -26,6 +27,9 @@ _INCLUDE = re.compile(
 )
 _COMPUTED_INCLUDE = re.compile(r"^\s*#\s*include\s+\w", re.MULTILINE)
 _SEARCH_OPTIONS = ("-I", "-iquote", "-isystem", "-idirafter")
+# By these a folder is known as a sweep's results, or as a Python environment.
+_MARKS_OF_NO_SOURCES = {"results.parquet", "pyvenv.cfg", "conda-meta"}
+_NO_SOURCE = re.compile(r"\..*|__pycache__|.*\.db-artifacts", re.DOTALL)
 
 
 def imported_names(source: str) -> set[str]:
@@ -79,6 +83,36 @@ def included_files(
 
     starts = [os.path.abspath(os.path.join(place, name)) for name in forced for place in folders]
     return _closure(starts, candidates, locate)
+
+
+def matching_files(pattern: str) -> Iterator[str]:
+    """All in and under what an absolute pattern names. Folders come too, with a final slash."""
+    for path in _expanded(pattern):
+        yield from _files_under(path, ())
+
+
+def _expanded(pattern: str) -> list[str]:
+    """Unlike `glob`, this takes a name that exists as it is, and looks at no other file."""
+    if os.path.exists(pattern):
+        return [pattern]
+    parent, wanted = os.path.split(pattern)
+    return [
+        os.path.join(folder, name)
+        for folder in filter(os.path.isdir, _expanded(parent))
+        for name in sorted(fnmatch.filter(os.listdir(folder), wanted))
+        if wanted.startswith(".") or not _NO_SOURCE.fullmatch(name)
+    ]
+
+
+def _files_under(path: str, above: tuple[str, ...]) -> Iterator[str]:
+    if os.path.isfile(path):
+        yield path
+    elif os.path.isdir(path) and (place := os.path.realpath(path)) not in above:
+        names = os.listdir(path)
+        if not (above and _MARKS_OF_NO_SOURCES.intersection(names)):
+            yield os.path.join(path, "")
+            for name in sorted(itertools.filterfalse(_NO_SOURCE.fullmatch, names)):
+                yield from _files_under(os.path.join(path, name), (*above, place))
 
 
 def _closure(

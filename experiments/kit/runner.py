@@ -4,33 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
 import engine
 from engine.support.spelling import suggestion
-from experiments.kit.definition import Benchmark
+from experiments.kit.definition import Benchmark, Outcome, Program
 from experiments.kit.errors import BenchmarkError, InvalidPoint
 from experiments.kit.host import Host
+from experiments.kit.parameter import Point
 
 FIDELITIES = ("auto", "full", "sampled", "functional")
-
-
-@dataclass(frozen=True)
-class Outcome:
-    sim_ms: float | None
-    """The measured interval; None in functional fidelity."""
-    fidelity: str
-    """What was really used: full, sampled or functional."""
-    verified: bool | None
-    """True, or None if no output could be checked. A wrong output raises WrongResult."""
-    instructions: int
-    """The wavefront instructions that all launches stand for, warm-ups included."""
-    counters: dict[str, Any]
-    """The engine's counters for the timed part."""
-    sampling_error: float | None = None
-    """How far `sim_ms` may be from a full run's, as a share. None if nothing was extrapolated."""
 
 
 def run_point(
@@ -39,9 +23,12 @@ def run_point(
     """Simulate one point. Raises InvalidPoint, WrongResult or an engine.SimulationError."""
     point = benchmark.point(params, gpu)
     device_fidelity = _device_fidelity(benchmark, fidelity)
+    if isinstance(benchmark.run, Program):
+        return benchmark.run.simulate(point, device_fidelity)
     # Like a linked HIP program, a benchmark loads its code during its first launch.
     device = engine.Device(gpu, fidelity=device_fidelity, lazy_loading=True)
-    host = Host(device, benchmark.kernels, benchmark.has_blank_inputs(point, fidelity))
+    is_blank = benchmark.has_blank_inputs(point, fidelity)
+    host = Host(device, benchmark.kernels, is_blank, _options(benchmark, point))
     time_ms = benchmark.run(host, point)
     counters = dict(device.counters) if device.instructions else {}
     if fidelity == "functional":
@@ -52,6 +39,16 @@ def run_point(
     return Outcome(
         float(time_ms), used, host.verified, device.instructions, counters, device.sampling_error
     )
+
+
+def _options(benchmark: Benchmark, point: Point) -> list[str]:
+    options = benchmark.options(point)
+    if not isinstance(options, list | tuple) or not all(isinstance(x, str) for x in options):
+        raise BenchmarkError(
+            f"{benchmark.name}: options() must return a list of words, such as ['-DTILE=16'], "
+            f"not {options!r}"
+        )
+    return list(options)
 
 
 def _device_fidelity(benchmark: Benchmark, fidelity: str) -> str:

@@ -20,7 +20,7 @@ from experiments.kit.errors import BenchmarkError
 from experiments.kit.hooks import unwatched, watching
 from experiments.kit.watch import Kind, Watch, is_users
 
-_CALLABLES = ("run", "check", "work", "footprint", "steering_bytes")
+_CALLABLES = ("run", "check", "work", "footprint", "steering_bytes", "options")
 _lock = threading.Lock()
 # A package with compiled parts cannot be imported twice, so all benchmarks share it.
 _shared_files: set[str] = set()

@@ -52,6 +52,7 @@ class Kind(StrEnum):
     FILE = "file"
     SIZE = "size"  # of a path that was only looked at, which may be absent or a folder
     LISTING = "listing"
+    MATCHES = "matches"  # the names of the files that a command's pattern stands for
     VARIABLE = "variable"
     PACKAGE = "package"
     WORKING_FOLDER = "working folder"

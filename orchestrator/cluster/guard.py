@@ -38,6 +38,8 @@ class Guard:
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open":
             self._opened.append(arguments[0])
+        elif event == "subprocess.Popen":  # it may be our own hipcc
+            self._opened += self._briefing.signatures
         elif event == COMPILE_EVENT:
             watch = hooks.current_watch()
             with hooks.unwatched():

@@ -25,7 +25,7 @@ from orchestrator.point import GridPoint, Result, Status
 
 MAX_ATTEMPTS = 2
 WARM_UP_TIMEOUT_S = 1800
-LOG_TIMEOUT_S = 10
+LOG_TIMEOUT_S = 30  # Ray starts a process to fetch the log, which is slow on a busy node
 PING_TIMEOUT_S = 60
 NO_ACTOR_TIMEOUT_S = 300
 NODE_REFRESH_S = 1

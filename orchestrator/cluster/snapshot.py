@@ -24,7 +24,7 @@ KEPT_BYTES = 256 * 2**20
 CHUNK_BYTES = 8 * 2**20
 MAX_STORED_OUTPUTS = 1000
 ON_A_NODE, WRITTEN = "on a node only", "written by points"
-_PATH_KINDS = (Kind.FILE, Kind.SIZE, Kind.LISTING)
+_PATH_KINDS = (Kind.FILE, Kind.SIZE, Kind.LISTING, Kind.MATCHES)
 
 
 @dataclass
@@ -38,9 +38,10 @@ class _Dependent:
     digest: str | None = None
 
     def label(self, each: Input) -> str:
-        """As it is stored. A path is relative, so that a project can be moved."""
+        """As it is stored. A path of the user's is relative, so that a project can be moved."""
         kind, name = each
-        return f"{kind}:{os.path.relpath(name, self.folder) if kind in _PATH_KINDS else name}"
+        moves = kind in _PATH_KINDS and is_users(name, self.folder)
+        return f"{kind}:{os.path.relpath(name, self.folder) if moves else name}"
 
 
 class Snapshot:
@@ -238,6 +239,8 @@ class Snapshot:
                 return FOLDER if self._is_output(name) else states.size_state(name)
             case Kind.LISTING:
                 return states.listing_state(name, self._is_output)
+            case Kind.MATCHES:
+                return states.matches_state(name, self._is_output)
             case Kind.VARIABLE:
                 return states.variable_state(self._variables.get(name))
             case Kind.PACKAGE:

@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import re
 import stat
 import sys
 from collections.abc import Callable
@@ -11,12 +12,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from engine.support.disk_cache import digest
+from experiments.kit.named_files import matching_files
 from experiments.kit.watch import Signature, is_users, signature
 
 ABSENT, FOLDER = "absent", "folder"
 LARGE_FILE_BYTES = 64 * 2**20
 # Enough to notice a change, and too few to give a secret away.
 _VARIABLE_DIGITS = 5
+_NO_INPUT = re.compile(r"(/|\.log|/nohup\.out|/slurm-[\d_]+\.out)$")
 
 
 class FileVersion(NamedTuple):
@@ -55,6 +58,12 @@ def listing_state(folder: str, is_ours: Callable[[str], bool]) -> str:
     except OSError:
         return ABSENT
     return digest(*sorted(name for name in names if not is_ours(os.path.join(folder, name))))
+
+
+def matches_state(pattern: str, is_ours: Callable[[str], bool]) -> str:
+    """A batch system makes a new log for each job that resumes a sweep."""
+    files = (path for path in matching_files(pattern) if not _NO_INPUT.search(path))
+    return digest(*(os.path.relpath(path, pattern) for path in files if not is_ours(path)))
 
 
 def variable_state(value: str | None) -> str:

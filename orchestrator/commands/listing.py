@@ -5,7 +5,9 @@ from collections.abc import Iterable, Sequence
 
 import engine
 import experiments
+from engine.support.settings_file import SUFFIXES, read_settings
 from engine.support.tables import columns
+from experiments.catalogue import benchmark_file
 from orchestrator.config.sweep_file import describe_sweep, shipped_sweeps
 from orchestrator.errors import EXIT_OK, BadInput
 
@@ -19,13 +21,18 @@ def main(arguments: list[str]) -> int:
     try:
         if name is None:
             _list_everything()
-        elif name in engine.gpu_names() or name.endswith((".yaml", ".yml")):
+        elif name in engine.gpu_names() or _is_a_gpu_file(name):
             _list_gpu(engine.load_gpu(name))
         else:
             _list_benchmark(experiments.find_benchmark(name))
     except (engine.ConfigError, experiments.BenchmarkError) as error:
         raise BadInput(str(error)) from error
     return EXIT_OK
+
+
+def _is_a_gpu_file(name: str) -> bool:
+    is_yaml = name.lower().endswith(SUFFIXES)
+    return is_yaml and "run" not in read_settings(benchmark_file(name), "file")
 
 
 def _list_everything() -> None:

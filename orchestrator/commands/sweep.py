@@ -22,7 +22,7 @@ overrides:
   +sweep=NAME | FILE.yaml     a shipped sweep, or your own
   gpu=mi300x | FILE.yaml      the chip
   gpu.clock_mhz=1700          any of its parameters; a list makes it an axis
-  grid.benchmark=[a,b.py]     shipped benchmarks, or your own files
+  grid.benchmark=[a,b.py]     shipped benchmarks, or your own .py and .yaml files
   grid.num_blocks=[1,32]      an axis, for the benchmarks that have the parameter
   fidelity=auto               full, sampled, functional; auto is full when that is cheap
   timeout_s=600 budget_s=null limits for one point and for the sweep

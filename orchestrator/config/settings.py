@@ -9,7 +9,7 @@ from typing import Any
 import engine
 import experiments
 from engine.gpu import stored_form
-from experiments.catalogue import benchmark_file
+from experiments.catalogue import benchmark_file, is_benchmark_file
 from orchestrator.config.compose import Composed, as_list, compose_config, known_keys
 from orchestrator.config.dotted_keys import nest
 from orchestrator.errors import BadInput, unknown_name
@@ -54,7 +54,7 @@ class Settings:
     benchmarks: dict[str, experiments.Benchmark]
     """Those that the grid and the cases name."""
     benchmark_files: dict[str, str]
-    """The .py file of each of those that is a user's."""
+    """The file of each of those that is a user's."""
     selected: list[str]
     """The grid's `benchmark` axis."""
     axes: dict[str, list[Any]]
@@ -158,7 +158,7 @@ class _Catalogue:
         name = benchmark.name
         if self.benchmarks.setdefault(name, benchmark) is not benchmark:
             raise BadInput(f"two different benchmarks are named '{name}'. Rename one file.")
-        if text.endswith(".py"):
+        if is_benchmark_file(text):
             self.files[name] = str(benchmark_file(text))
         return name
 
@@ -190,6 +190,8 @@ def _unknown_key(key: str, values: Mapping[str, Any], options: list[str]) -> Bad
     """The likeliest slips are a forgotten section and a misspelt one."""
     if key.startswith("hydra."):
         return BadInput(f"{key} has no effect here. A sweep's folder is set with output_dir=DIR.")
+    if "run" in values:
+        return BadInput("a file with `run` is a benchmark. Name it with grid.benchmark=FILE.")
     if key in engine.GPU_PARAMETERS:
         return unknown_name("key", key, [GPU_PREFIX + key])
     benchmarks = map(experiments.find_benchmark, map(str, as_list(values.get("grid.benchmark"))))

@@ -1,5 +1,6 @@
 """The headline of a sweep: coverage, error, and what a reader must know to trust them."""
 
+import heapq
 import statistics
 from collections import Counter
 
@@ -8,13 +9,16 @@ from orchestrator.report.document import Lead, Table
 from orchestrator.report.sweep_view import SweepView, is_ok
 from orchestrator.results.accuracy import Accuracy, check_gate, is_compared, measure_accuracy
 
+FASTEST_POINTS, FASTEST_ROWS = 5, 15
+MAX_REMARKS = 3
+
 
 def lead(view: SweepView) -> Lead:
     accuracy = measure_accuracy(view.rows)
     alerts, notes = _alerts(view), _notes(view, accuracy)
     if verdict := check_gate(view.results):
         (notes if verdict.passed else alerts).append(verdict.message)
-    tables = [_error_table(accuracy)] if accuracy.all else []
+    tables = [_error_table(accuracy)] if accuracy.all else _fastest_points(view)
     return Lead(view.title, _coverage(view), _tiles(view, accuracy), tables, alerts, notes)
 
 
@@ -58,6 +62,33 @@ def _error_table(accuracy: Accuracy) -> Table:
     return Table(["error against hardware", *wording.ERROR_HEADER], rows)
 
 
+def _fastest_points(view: SweepView) -> list[Table]:
+    """Of each benchmark that has a choice."""
+    timed = {
+        benchmark: times
+        for benchmark, rows in view.by_benchmark.items()
+        if len(times := [row for row in rows if is_ok(row) and row["sim_ms"] is not None]) > 1
+    }
+    count = min(FASTEST_POINTS, max(FASTEST_ROWS // max(len(timed), 1), 1))
+    body = []
+    for benchmark, rows in timed.items():
+        fastest = heapq.nsmallest(count, rows, key=lambda row: row["sim_ms"])
+        least_ms = fastest[0]["sim_ms"]
+        body += [
+            [
+                benchmark if len(view.by_benchmark) > 1 else "",
+                view.label(row),
+                wording.duration(row["sim_ms"]),
+                f"{row['sim_ms'] / least_ms:.2f}x" if least_ms else "",
+                wording.percent(row["sampling_error"]),
+                row.get("bottleneck") or "",
+            ]
+            for row in fastest
+        ]
+    header = ["benchmark", "fastest points", "time", "of the best", "sampling error", "bottleneck"]
+    return [Table(header, body).without_empty_columns()] if body else []
+
+
 def _alerts(view: SweepView) -> list[str]:
     alerts = []
     if missing := [row for row in view.rows if row["missing"]]:
@@ -98,6 +129,10 @@ def _notes(view: SweepView, accuracy: Accuracy) -> list[str]:
             f"{wording.percent(statistics.fmean(estimates))} on average, and by "
             f"{wording.percent(max(estimates))} at most."
         )
+    if "notes" in view.results.counters:
+        remarks = Counter(filter(None, (row["notes"] for row in view.rows)))
+        for remark, count in remarks.most_common(MAX_REMARKS):
+            notes.append(f"In {wording.plural(count, 'point')}, {remark}.")
     if not view.is_timed and any(map(is_ok, view.rows)):
         notes.append("The run was functional: it has no times.")
     elif view.is_timed and (changed := view.ground_truth.get("on_changed_chip")):

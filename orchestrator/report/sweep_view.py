@@ -16,8 +16,8 @@ class SweepView:
         self.config = results.metadata.get("config", {})
         self.ground_truth = results.metadata.get("ground_truth", {})
         parameters = results.parameters + results.gpu_axes
-        # Counters are most of a table's width, and only one is shown.
-        counters = [name for name in results.counters if name == "bottleneck"]
+        # Counters are most of a table's width, and only these are shown.
+        counters = [name for name in results.counters if name in ("bottleneck", "notes")]
         columns = [*IDENTITY_COLUMNS, *parameters, *RESULT_COLUMNS, *counters]
         self.rows: list[Row] = results.table.select(columns).to_pylist()
         if self.config.get("allow_invalid"):

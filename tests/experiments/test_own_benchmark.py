@@ -45,6 +45,22 @@ def test_a_kernel_that_misses_one_element_gives_a_wrong_result(saxpy):
         run_point(find_benchmark(saxpy), POINT, GPU, "functional")
 
 
+def test_each_point_has_its_own_compiler_options(saxpy):
+    edit(saxpy.with_suffix(".hip"), "i < n;", "i < n - MISSED;")
+    edit(saxpy, "    run,\n", "    run,\n    options=lambda p: [f'-DMISSED={p.per_thread - 1}'],\n")
+    benchmark = find_benchmark(saxpy)
+    assert run_point(benchmark, {"n": 1000, "per_thread": 1}, GPU, "functional").verified
+    with pytest.raises(WrongResult, match="2 of 1000"):
+        run_point(benchmark, POINT, GPU, "functional")
+    edit(saxpy, "[f'-DMISSED={p.per_thread - 1}']", "'-DMISSED=0 -O2'")
+    with pytest.raises(BenchmarkError, match="must return a list of words"):
+        run_point(find_benchmark(saxpy), POINT, GPU, "functional")
+    edit(saxpy, "'-DMISSED=0 -O2'", "['-O2'], kernels='built.hsaco'")
+    saxpy.with_name("built.hsaco").touch()
+    with pytest.raises(BenchmarkError, match="options cannot change"):
+        run_point(find_benchmark(saxpy), POINT, GPU, "functional")
+
+
 def test_a_sweep_runs_the_example_and_flags_a_broken_copy(saxpy, tmp_path):
     edit(saxpy.with_suffix(".hip"), "+ y[i]", "- y[i]")
     saxpy.with_suffix(".hip").rename(saxpy.with_stem("broken").with_suffix(".hip"))

@@ -49,6 +49,19 @@ def figures_of(rows, **metadata):
     return next(section.figures for section in sections if section.title == "scale")
 
 
+def test_a_sweep_without_measurements_prints_its_fastest_points():
+    rows = [make_row(2.0 + abs(tile - 5.25) * 4, tile=tile) for tile in range(9)]
+    rows[5] = make_row(status="wrong_result", tile=5)
+    lines = report.headline(make_results(rows)).splitlines()
+    assert "fastest points" in lines[1] and "tile=" not in lines[7]
+    assert [line.split()[:4:3] for line in lines[2:5]] == [
+        ["tile=6", "1.00x"],
+        ["tile=4", "1.40x"],
+        ["tile=7", "1.80x"],
+    ]
+    assert "fastest" not in report.headline(make_results(measured_rows()))
+
+
 def test_all_three_forms_lead_with_coverage_and_error(tmp_path, capsys, monkeypatch):
     step_summary = tmp_path / "step.md"
     step_summary.write_text("earlier step\n")

@@ -1,5 +1,8 @@
 """Benchmarks that each depend on a file in another way, and return the number that it holds."""
 
+import json
+import sys
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -32,6 +35,12 @@ ASSEMBLY = """
 .size v, V
 v: .fill V
 """
+USE_THE_GPU = f"""{sys.executable} -Sc 'import ctypes; ctypes.CDLL(None).hipInit(0)'"""
+# The build line of each benchmark that is a command. It leaves the number in `built`.
+COMMANDS = {
+    "made": "make -C src; cp src/built .",
+    "shared_header": "wavesweep hipcc -E -P -x c a.h -o built",
+}
 LAUNCH = "launch(host, host.module)"
 # The top of each file, a statement of its run function, and its value.
 CASES = {
@@ -86,13 +95,15 @@ KERNELS = {
     "absolute_header/absolute_header.hip": KERNEL.format('#include "TOP/absolute.h"'),
     "assembly/k.s": ASSEMBLY,
     "package/lib/__init__.py": "",
+    "made/src/Makefile": "built:\n\tcat *.txt > built",
+    "shared_header/a.h": '#include "../header/v.h"\nV',
 }
 VALUES = {
     "V = {}": "helper_module/helper.py package/lib/helper.py two_imports/helper.py "
     "late_import/helper.py common.py",
     "W = {}": "other_package/lib/helper.py",
     "{}": "data/v.txt joined_path/data/v.txt fstring/v_4.txt absolute.txt relative.txt "
-    "remembered/v_4.txt declared/data/v.txt command/v_4.txt",
+    "remembered/v_4.txt declared/data/v.txt command/v_4.txt made/src/v.txt",
     "#define V {}": "header/v.h nested_cuh/v.h include_dir/inc/v.h absolute.h",
     ".set V, {}\n": "assembly/inc/v.inc",
 }
@@ -113,6 +124,11 @@ def write_benchmarks(top):
     for name, text in KERNELS.items():
         write(top, name, text)
     files = [write_benchmark(top, name, *parts) for name, parts in (CASES | UNGUARDED).items()]
+    for name, build in COMMANDS.items():
+        lines = {"build": build, "run": f"{USE_THE_GPU}; cat built # {{x}}", "time": "{ms}"}
+        lines |= {"parameters": {"x": 0}, "files": [".", "../header"]}
+        files.append(f"{name}/{name}.yaml")
+        write(top, files[-1], json.dumps(lines))
     set_value(top, 1)
     return files
 
@@ -126,7 +142,7 @@ def set_value(top, value):
     pq.write_table(pa.table({"v": [value]}), top / "parquet/v_4.parquet")
 
 
-def values(driver, names=CASES | UNGUARDED):
+def values(driver, names=CASES | COMMANDS | UNGUARDED):
     """The times or errors of each benchmark's points."""
     found = {name: set() for name in names}
     for row in driver.rows():

@@ -15,6 +15,7 @@ from orchestrator.cluster import sources
 from orchestrator.cluster.snapshot import Snapshot
 from tests.sweeps.dependencies import (
     CASES,
+    COMMANDS,
     UNGUARDED,
     set_value,
     values,
@@ -40,7 +41,7 @@ def test_edits_miss_a_running_sweep_and_reach_its_resume(driver):
     set_value(driver.folder, 2)
     driver.release(5)
     assert process.wait(PATIENCE_S) == 0, driver.printed
-    assert values(driver, CASES) == {name: {1} for name in CASES}
+    assert values(driver, CASES | COMMANDS) == {name: {1} for name in CASES | COMMANDS}
     assert "goes on with its snapshot" in driver.printed
     assert "v_4.parquet changed during the sweep" in driver.printed
     assert (driver.folder / "writer/seen.txt").read_text().split() == ["0", "10"]
@@ -48,7 +49,7 @@ def test_edits_miss_a_running_sweep_and_reach_its_resume(driver):
     before = {row["benchmark"]: row["fingerprint"] for row in driver.rows()}
 
     assert driver.run("workers=1") == 0, driver.printed
-    assert values(driver) == {name: {2} for name in CASES | UNGUARDED}
+    assert values(driver) == {name: {2} for name in CASES | COMMANDS | UNGUARDED}
     assert "3 results are reused" in driver.printed
     after = {row["benchmark"]: row["fingerprint"] for row in driver.rows()}
     assert {name for name in before if before[name] == after[name]} == {"toy", "writer"}

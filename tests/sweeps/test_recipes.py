@@ -17,7 +17,7 @@ import pytest
 import yaml
 
 from orchestrator.cluster import memory_limit
-from tests.sweeps.dependencies import CASES, UNGUARDED, values, write, write_benchmarks
+from tests.sweeps.dependencies import CASES, COMMANDS, UNGUARDED, values, write, write_benchmarks
 from tests.sweeps.driver import PATIENCE_S, ROOT
 
 MANUAL = (ROOT / "docs" / "cluster.md").read_text()
@@ -83,7 +83,7 @@ def test_the_recipes_run_every_kind_of_dependency_within_slurms_memory(driver, s
     for x in (1, 2):
         driver.release(x)
     assert job.wait(PATIENCE_S) == 1
-    assert values(driver) == {name: {1} for name in CASES | UNGUARDED}
+    assert values(driver) == {name: {1} for name in CASES | COMMANDS | UNGUARDED}
     [skipped] = [row for row in driver.rows() if row["missing"]]
     assert "largest node has room for 1.3 GiB" in skipped["error"]
 
