@@ -109,6 +109,14 @@ def test_every_trial_stays_within_the_bounds():
     assert all(3000 <= trial.values[0] <= 4000 for trial in log)
 
 
+def test_a_bandwidth_stays_physical_however_often_it_is_fitted():
+    gpu = GPU
+    for _ in range(5):
+        gpu = gpu.replace(infinity_cache_gbps=make_knob("infinity_cache_gbps", gpu).value(30))
+    stock = engine.load_gpu(GPU.name).infinity_cache_gbps
+    assert gpu.infinity_cache_gbps == pytest.approx(1.2 * stock)
+
+
 def test_a_trial_with_a_missing_point_never_wins():
     def loses_a_point_when_slow(gpu, trips, size):
         return None if gpu.hbm_gbps < 3200 and size == 10**10 else roofline(gpu, trips, size)
