@@ -81,6 +81,7 @@ __global__ void k(half* h, half2* h2, __hip_bfloat16* b, hip_bfloat16* old, floa
   atomicAdd(h2 + 1, h2[4]);
   atomicAdd(b + 1, __hmul(b[2], __float2bfloat16(int(h[7]) + double(b[3]))));
   old[0] = old[1] * old[2] + hip_bfloat16(f);
+  h[8] = static_cast<half>(old[3]) + half(b[4]);
   vectors[threadIdx.x] = 2 * (v[1] + v[2]) - v[3] / 3.f;
   v[0] = {f, 1, 2, cooperative_groups::this_thread_block().size()};
   v[1] = vectors[1];
@@ -115,6 +116,15 @@ def test_the_headers_serve_old_makefiles_and_other_compilers(tmp_path):
     host = RUNTIME + "static_assert(alignof(float4) == 16); int2 v = make_int2(1, 2) * 3;"
     command = ["g++", f"-I{HEADERS}", "-std=c++17", "-fsyntax-only", "-x", "c++", "-"]
     assert subprocess.run(command, input=host, text=True).returncode == 0
+
+
+def test_fp8_types_describe_their_format():
+    source = """#include <hip/hip_fp8.h>
+    static_assert(__hip_fp8_e4m3_fnuz::__default_interpret == __HIP_E4M3_FNUZ);
+    static_assert(__hip_fp8x4_e5m2::__default_saturation == __HIP_SATFINITE);
+    static_assert(__hip_fp8x2_e5m2::__we == 5 && __hip_fp8_e4m3::__wm == 3);
+    extern "C" __global__ void k(half* x, __hip_fp8_e4m3_fnuz y) { *x = half(y); }"""
+    assert kernels_of(source) == ["k"]
 
 
 def test_headers_that_rocm_implies_need_no_include():

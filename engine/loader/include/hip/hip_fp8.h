@@ -104,9 +104,15 @@ __WS_ANYWHERE __half2_raw __hip_cvt_fp8x2_to_halfraw2(__hip_fp8x2_storage_t a,
   return __half2(__hip_cvt_fp8_to_halfraw(a, kind), __hip_cvt_fp8_to_halfraw(a >> 8, kind));
 }
 
+#define __WS_FP8_CONSTANTS(kind)                                              \
+  static constexpr __hip_saturation_t __default_saturation = __HIP_SATFINITE; \
+  static constexpr __hip_fp8_interpretation_t __default_interpret = kind;     \
+  static constexpr unsigned __wm = __ws_Fp8Format(kind).mantissa_bits, __we = 7 - __wm;
+
 // The three classes of each format saturate. Their names are ROCm's, for the kernels' symbols.
 #define __WS_FP8_TYPES(suffix, kind)                                                             \
   struct __hip_fp8_##suffix {                                                                    \
+    __WS_FP8_CONSTANTS(kind)                                                                     \
     __hip_fp8_storage_t __x;                                                                     \
     __hip_fp8_##suffix() = default;                                                              \
     __WS_ANYWHERE __hip_fp8_##suffix(double a)                                                   \
@@ -119,6 +125,7 @@ __WS_ANYWHERE __half2_raw __hip_cvt_fp8x2_to_halfraw2(__hip_fp8x2_storage_t a,
     __WS_ANYWHERE operator __hip_bfloat16() const { return float(*this); }                       \
   };                                                                                             \
   struct __hip_fp8x2_##suffix {                                                                  \
+    __WS_FP8_CONSTANTS(kind)                                                                     \
     __hip_fp8x2_storage_t __x;                                                                   \
     __hip_fp8x2_##suffix() = default;                                                            \
     __WS_ANYWHERE __hip_fp8x2_##suffix(double2 a)                                                \
@@ -132,6 +139,7 @@ __WS_ANYWHERE __half2_raw __hip_cvt_fp8x2_to_halfraw2(__hip_fp8x2_storage_t a,
     }                                                                                            \
   };                                                                                             \
   struct __hip_fp8x4_##suffix {                                                                  \
+    __WS_FP8_CONSTANTS(kind)                                                                     \
     __hip_fp8x4_storage_t __x;                                                                   \
     __hip_fp8x4_##suffix() = default;                                                            \
     template <class Two>                                                                         \

@@ -43,6 +43,9 @@
     Scalar() = default;                                                                            \
     template <class T, class = __ws::enable_if<__is_arithmetic(T), T>>                             \
     __WS_ANYWHERE constexpr Scalar(T value) : data(Native(value)) {}                               \
+    template <class T, class = __ws::enable_if<__is_class(T) && !__is_same(T, Scalar), T>,         \
+              class = decltype(float(*(const T*)0))>                                               \
+    __WS_ANYWHERE explicit Scalar(const T& other) : data(Native(float(other))) {}                  \
     __WS_ANYWHERE Scalar(Scalar##_raw raw) : data(__builtin_bit_cast(Native, raw)) {}              \
     __WS_ANYWHERE operator Scalar##_raw() const { return __builtin_bit_cast(Scalar##_raw, data); } \
     __WS_ANYWHERE constexpr operator float() const { return data; }                                \
