@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SWEEP ?= fp32
 
-.PHONY: install run test lint bench
+.PHONY: install install-triton run test lint bench
 
 install: .venv/installed
 
@@ -14,6 +14,12 @@ install: .venv/installed
 		|| $(BIN)/python -m pip install --editable '.[dev]'
 	$(BIN)/python -m compileall -q engine experiments orchestrator
 	touch $@
+
+# Without it, the tests of Triton are skipped. pip can take a build of torch for the CPU from where
+# it is set up to look, and such a build is a twentieth of the size.
+install-triton: install
+	$(BIN)/python -m pip install --quiet torch==2.13.0
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable '.[triton]'
 
 run: install
 	$(BIN)/python -m orchestrator +sweep=$(SWEEP) $(ARGS)

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from engine.runtime.device import Device
     from engine.runtime.executor import Run
     from engine.runtime.module import Kernel, Module
+    from engine.runtime.triton.activation import use_for_triton
 
 # Imported on first use, so that a command's help and its config errors do not wait for numba.
 _HOMES = {
@@ -37,6 +38,7 @@ _HOMES = {
     "Kernel": "runtime.module",
     "Module": "runtime.module",
     "Run": "runtime.executor",
+    "use_for_triton": "runtime.triton.activation",
 }
 
 
@@ -72,4 +74,5 @@ __all__ = [
     "UnknownSymbolError",
     "gpu_names",
     "load_gpu",
+    "use_for_triton",
 ]

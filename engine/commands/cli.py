@@ -11,7 +11,7 @@ from engine.errors import KernelFault, SimulationError
 
 SUMMARIES = {
     "hipcc": "build a whole HIP program, as ROCm's hipcc does",
-    "exec": "run a command, with its HIP programs on a simulated GPU",
+    "exec": "run a command, with its HIP programs and Triton kernels on a simulated GPU",
     "run": "launch a kernel once, and print its time and counters",
     "info": "list the kernels of a file, with their arguments and resources",
     "disasm": "disassemble a file",
@@ -30,6 +30,7 @@ The command keeps its standard streams and its exit status. The summary goes to 
 
 examples:
   wavesweep exec -- ./program --size 1024
+  wavesweep exec -- python triton_script.py
   wavesweep exec --gpu mi300a --report out -- make run"""
 _UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}
 

@@ -2,13 +2,29 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from engine.emulator.arguments import Dimensions
     from engine.loader import KernelInfo
     from engine.runtime.executor import Run
+
+
+@dataclass(frozen=True)
+class RunFacts:
+    """What a ledger reads of a Run, in a form that can pass between processes."""
+
+    instructions: int
+    kernel_ms: float | None
+    calibrated: bool
+    sampled: bool
+    sampling_error: float | None
+    counters: dict[str, Any]
+
+    @classmethod
+    def of(cls, run: Run) -> RunFacts:
+        return cls(*(getattr(run, field.name) for field in fields(cls)))
 
 
 @dataclass(frozen=True)
@@ -21,7 +37,7 @@ class Dispatch:
     block: Dimensions
     dynamic_lds: int
     end_us: float  # on the device's clock
-    run: Run
+    run: Run | RunFacts
 
     @property
     def duration_ns(self) -> int:

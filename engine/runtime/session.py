@@ -9,6 +9,8 @@ from engine.loader.hipcc_options import ARCH_VARIABLE
 from engine.runtime.hip.library import library_folder
 from engine.runtime.hip.server import Server
 from engine.runtime.ledger import Ledger
+from engine.runtime.settings import Settings
+from engine.runtime.triton.link import Collector
 from engine.support.disk_cache import cache_folder, digest
 from engine.support.files import replacing
 
@@ -18,7 +20,8 @@ class Session:
 
     def __init__(self, ledger: Ledger, padding: int = 0) -> None:
         self._arch = ledger.gpu.arch
-        self._servers = [Server(ledger.gpu, ledger.fidelity, padding, ledger)]
+        settings = Settings(ledger.gpu, ledger.fidelity, padding)
+        self._servers = Server(settings, ledger), Collector(settings, ledger)
 
     def environment(self) -> dict[str, str]:
         """All of the command's variables."""

@@ -1,6 +1,5 @@
 """From what the model counted for each instruction to the sums of a launch."""
 
-
 import numpy as np
 
 from engine.emulator.launch import Launch

@@ -10,6 +10,7 @@ from engine.commands.cli import main
 from engine.gpu import load_gpu
 from engine.runtime.hip.server import Server
 from engine.runtime.ledger import Ledger
+from engine.runtime.settings import Settings
 
 HERE = Path(__file__).parent
 
@@ -24,7 +25,7 @@ def cases_of(name):
 
 def run(*command, gpu="mi300x", fidelity="full", padding=0, status=0):
     ledger = Ledger(load_gpu(gpu), fidelity)
-    server = Server(ledger.gpu, fidelity, padding, ledger)
+    server = Server(Settings(ledger.gpu, fidelity, padding), ledger)
     try:
         environment = os.environ | server.environment()
         result = subprocess.run(

@@ -2,12 +2,10 @@
 
 import threading
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 
 from engine.emulator.launch import Launch
 from engine.emulator.memory import DeviceMemory
-from engine.gpu import GpuConfig
 from engine.runtime.device import Device
 from engine.runtime.hip.abi import HIP
 from engine.runtime.hip.blocks import Blocks, Pool
@@ -17,13 +15,7 @@ from engine.runtime.hip.handles import Handles
 from engine.runtime.hip.streams import Stream, Streams, Work
 from engine.runtime.hip.timeline import Timeline
 from engine.runtime.ledger import Ledger
-
-
-@dataclass(frozen=True)
-class Settings:
-    gpu: GpuConfig
-    fidelity: str
-    padding: int  # bytes on each side of every allocation
+from engine.runtime.settings import Settings
 
 
 class Process:

@@ -8,14 +8,14 @@ import time
 import traceback
 
 from engine.errors import OutOfMemoryError, SimulationError
-from engine.gpu import GpuConfig
 from engine.runtime.hip.abi import HIP, PROTOTYPES, Prototype, Refusal, name_in
 from engine.runtime.hip.calls.table import entry
 from engine.runtime.hip.code import Registry
 from engine.runtime.hip.connection import Connection, Order, ProgramGone, current
-from engine.runtime.hip.process import Process, Settings
+from engine.runtime.hip.process import Process
 from engine.runtime.ledger import Ledger
 from engine.runtime.padding import padding_advice
+from engine.runtime.settings import Settings
 
 _HEADER = struct.Struct("<qq")  # of a call: the function and the clock
 _GREETING = struct.Struct("<QQ")  # whether it is a new process, and the number of it or its parent
@@ -23,8 +23,8 @@ _MOST_REQUEST_BYTES = 256
 
 
 class Programs:
-    def __init__(self, gpu: GpuConfig, fidelity: str, padding: int, ledger: Ledger) -> None:
-        self._settings, self._ledger = Settings(gpu, fidelity, padding), ledger
+    def __init__(self, settings: Settings, ledger: Ledger) -> None:
+        self._settings, self._ledger = settings, ledger
         self._running: dict[int, Process] = {}
         self._registries: dict[int, Registry] = {}  # a child may first call after its parent's end
         self._numbers, self._threads = itertools.count(1), itertools.count(1)

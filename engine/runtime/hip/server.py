@@ -5,18 +5,18 @@ import socket
 import threading
 from typing import Any
 
-from engine.gpu import GpuConfig
 from engine.runtime.hip.connection import SOCKET_VARIABLE
 from engine.runtime.hip.library import NAME, library_folder
 from engine.runtime.ledger import Ledger
+from engine.runtime.settings import Settings
 from engine.support.listener import Listener
 
 
 class Server:
     """Listens from when it is made. The simulator is loaded when the first program calls."""
 
-    def __init__(self, gpu: GpuConfig, fidelity: str, padding: int, ledger: Ledger) -> None:
-        self._arguments = (gpu, fidelity, padding, ledger)
+    def __init__(self, settings: Settings, ledger: Ledger) -> None:
+        self._arguments = (settings, ledger)
         self._folder = library_folder()
         self._programs: Any = None
         self._lock = threading.Lock()
