@@ -209,6 +209,7 @@ def test_a_resume_notices_what_was_read_and_nothing_else(write, tmp_path, monkey
         ("run: a\ntime: {ms}", "time: expected text. Put it in quotes"),
         ("run: a\ntime: '{ms}'\nkernels: k", "not both"),
         ("run: a\nfiles: src", "nothing like src"),
+        ("run: wavesweep exec -- a", "Leave out `wavesweep exec`"),
         ("run: a\nrun: b", "set twice"),
         ("run: a\ngrid: {n: 1}", "has no grid"),
     ],

@@ -92,6 +92,8 @@ def _recipe(content: dict[str, Any]) -> Recipe:
             raise ValueError(f"{key}: {error}") from None
     if not fields.get("run", "").strip():
         raise ValueError("`run` must give the command, as in `run: ./program {size}`")
+    if re.search(r"\bwavesweep\s+exec\b", fields["run"]):
+        raise ValueError("`run` has the point's GPU already. Leave out `wavesweep exec`.")
     if "time" in fields and "kernels" in fields:
         raise ValueError("the time comes from either `time` or `kernels`, not both")
     return Recipe(**fields)

@@ -144,15 +144,17 @@ class Command(Program):
         }
 
     def _check(self, tally: Tally, status: int, output: str) -> None:
-        if tally.faults:
-            raise CommandError(tally.faults[0])
+        if tally.first_fault:
+            raise CommandError(tally.first_fault)
         if status:
             raise _failure("run", status, output)
         if not tally.programs:
             raise CommandError("`run` never used the simulated GPU")
         # A launch that was refused takes no time, and would be the sweep's fastest point.
-        if tally.refusals and not self._recipe.allow_errors:
-            raise CommandError(f"{tally.refusals[0]}. If that is as meant, set allow_errors: true.")
+        if tally.first_refusal and not self._recipe.allow_errors:
+            raise CommandError(
+                f"{tally.first_refusal}. If that is as meant, set allow_errors: true."
+            )
 
     def _outcome(self, tally: Tally, output: str, values: Mapping[str, Value]) -> Outcome:
         recipe = self._recipe

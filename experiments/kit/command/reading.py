@@ -48,8 +48,7 @@ class Tally(Ledger):
         super().__init__(gpu, fidelity)
         self.launches: dict[str, Launches] = {}
         self.instructions = 0
-        self.faults: list[str] = []
-        self.refusals: list[str] = []
+        self.first_fault = self.first_refusal = ""
         self.remarks: dict[str, None] = {}
 
     def add(self, dispatch: Dispatch) -> None:
@@ -68,13 +67,13 @@ class Tally(Ledger):
         self.remarks[note] = None
 
     def note_failure(self, what: str, reason: str) -> None:
-        self.refusals[1:] = [f"{what}: {reason}"]
+        self.first_refusal = self.first_refusal or f"{what}: {reason}"
 
     def warn(self, message: str) -> None:
         self.note_failure("warning", message)
 
     def fail(self, message: str) -> None:
-        self.faults.append(message)
+        self.first_fault = self.first_fault or message
 
     def kernels(self, patterns: Sequence[str]) -> list[Launches]:
         """By any spelling of their names, in which `*` stands for anything."""
