@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from engine import GpuConfig
 from engine.loader.names import listed, spellings
-from engine.runtime.dispatch import Dispatch
+from engine.runtime.dispatch import Dispatch, RunFacts
 from engine.runtime.executor import Run
 from engine.runtime.ledger import Ledger
 from experiments.kit.command.lines import PLACEHOLDER, as_text
@@ -32,7 +32,7 @@ _NUMBER = r"(?<![\d.])(?<!\d[eE])(?<!\d[eE][-+])(?P<{}>(?>(?:\d+\.?\d*|\.\d+)(?:
 class Launches:
     """Those of one kernel."""
 
-    longest: Run
+    longest: Run | RunFacts
     times_ms: list[float] = field(default_factory=list)
     doubt_ms: float | None = None
 
