@@ -98,6 +98,7 @@ with np.errstate(over="ignore"):
         ]
         * 8,
         "after([&](auto* p) { unsafeAtomicAdd((half2*)p, half2(1, 2)); }, 0u)": [0x58005400] * 64,
+        "__builtin_bit_cast(unsigned, half2(2))": [0x40004000] * 64,
         "__syncthreads_and(lane < 64) + 2 * __syncthreads_or(lane > 64)": [1] * 64,
         "reuses_of_the_heap(9)": [9] * 64,
         "after([&](auto* p) { atomicSub(p, a); }, 5u)": [5 - sum(A)] * 64,

@@ -79,6 +79,7 @@ __global__ void k(half* h, half2* h2, __hip_bfloat16* b, hip_bfloat16* old, floa
   h[0] = h[0] > 0 ? __shfl_down(sum, 1) : hexp(__hmax(h[6], __float2half(f)));
   h2[0] = __hfma2(h2[1], h2[2], __float2half2_rn(f)) + h2sqrt(h2[3]);
   atomicAdd(h2 + 1, h2[4]);
+  h2[5].data += half2(0).data;
   atomicAdd(b + 1, __hmul(b[2], __float2bfloat16(int(h[7]) + double(b[3]))));
   old[0] = old[1] * old[2] + hip_bfloat16(f);
   h[8] = static_cast<half>(old[3]) + half(b[4]);

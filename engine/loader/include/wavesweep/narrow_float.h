@@ -87,8 +87,14 @@
   };                                                                                               \
   struct alignas(4) Two {                                                                          \
     using Vector = Native __attribute__((ext_vector_type(2)));                                     \
-    Scalar x, y;                                                                                   \
+    union {                                                                                        \
+      struct {                                                                                     \
+        Scalar x, y;                                                                               \
+      };                                                                                           \
+      Vector data;                                                                                 \
+    };                                                                                             \
     Two() = default;                                                                               \
+    __WS_ANYWHERE Two(Vector both) : data(both) {}                                                 \
     __WS_ANYWHERE constexpr Two(Scalar x, Scalar y) : x(x), y(y) {}                                \
     __WS_ANYWHERE Two(Two##_raw raw) : x(Scalar##_raw{raw.x}), y(Scalar##_raw{raw.y}) {}           \
     __WS_ANYWHERE operator Two##_raw() const { return __builtin_bit_cast(Two##_raw, *this); }      \
