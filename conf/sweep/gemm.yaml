@@ -28,9 +28,6 @@ grid:
   ldsBankSwizzle: [None, Swizzle]
   streamK: [None, Standard]
 
-  # Only the winners are validated. The simulator has no noise, so one timed launch is enough,
-  # after another that takes the cost of loading the code.
+  # Only the winners are validated. Each solution is timed once, at the clock that it would hold.
   noCheck: true
-  num_warmup: 1
-  num_outer: 1
-  num_inner: 1
+  settled: true

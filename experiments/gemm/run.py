@@ -42,11 +42,14 @@ class Protocol(Options):
     rotating_buff_size: int = option(
         32_000_000, "launches take turns on copies of the matrices that fill these bytes", low=0
     )
+    settled: bool = option(
+        False, "in place of those counts, one untimed and one timed launch at the settled clock"
+    )
     noCheck: bool = option(False, "skip the validation")
 
     @property
     def launches(self) -> int:
-        return self.num_warmup + self.num_outer * self.num_inner
+        return 2 if self.settled else self.num_warmup + self.num_outer * self.num_inner
 
 
 @dataclass(frozen=True)
@@ -117,7 +120,8 @@ def run_protocol(
         count = min(math.ceil(protocol.rotating_buff_size / copy_bytes), protocol.launches)
         copies = [GemmBuffers(device, solution, problem, inputs) for _ in range(max(count, 1))]
         is_long = may_sample and problem.flops > _LONG_FLOPS
-        time_ms = (_middle_time if is_long else _mean_time)(device, loaded, copies, protocol)
+        timer = _settled_time if protocol.settled else _middle_time if is_long else _mean_time
+        time_ms = timer(device, loaded, copies, protocol)
     if inputs is not None:
         copies[0].check()
     return time_ms, validates or None
@@ -145,6 +149,19 @@ def _checked_inputs(problem: Problem, gpu: engine.GpuConfig) -> Inputs:
             f"of memory, and this machine has {present / 1e9:.0f}; a sampled timing needs far less"
         )
     return make_inputs(problem, gpu.arch)
+
+
+def _settled_time(
+    device: engine.Device, kernel: engine.Kernel, copies: list[GemmBuffers], protocol: Protocol
+) -> float:
+    """What ranks kernels: a few launches would flatter one that draws much power."""
+    turns = itertools.cycle(copies)
+
+    def launch() -> None:
+        device.reset_counters()
+        next(turns).launch(kernel)
+
+    return device.benchmark(launch)
 
 
 def _middle_time(

@@ -86,6 +86,21 @@ def test_cutting_the_repeats_short_keeps_the_time(stream_k, tolerance):
     assert cut.time_ms == pytest.approx(full.time_ms, rel=tolerance)
 
 
+def test_a_settled_time_is_that_of_a_long_run():
+    case = Combination.of(TUNED | {"M": 128, "N": 128, "K": 4096})
+    gpu = case.gpu.replace(
+        xcds=1, cus_per_xcd=1, power_matrix=2.0, power_headroom=0.1, power_response_ms=1
+    )
+
+    def time_ms(**options):
+        protocol = run.Protocol.from_options(ONE_LAUNCH | {"rotating_buff_size": 0} | options)
+        return run.benchmark(generate(case.solution), case.problem, gpu, protocol, "full").time_ms
+
+    settled_ms = time_ms(settled=True)
+    assert time_ms(num_warmup=1) < 0.85 * settled_ms
+    assert time_ms(num_warmup=50) == pytest.approx(settled_ms, rel=0.05)
+
+
 def test_every_option_is_a_sweep_parameter():
     gemm, gpu = experiments.find_benchmark("gemm"), engine.load_gpu("mi300a")
     point = {"M": 70, "N": 50, "K": 90, "type_A": "half", "type_B": "half", "streamK": "TwoTile"}
