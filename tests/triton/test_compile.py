@@ -1,7 +1,10 @@
 """torch.compile against eager PyTorch."""
 
+import re
+
 import pytest
 import torch
+from torch._inductor.utils import run_and_get_code
 
 from tests.triton.kernels import run_axpy
 
@@ -29,8 +32,19 @@ def test_a_graph_that_names_cuda_and_calls_a_kernel(either_gpu):
     @torch.compile(fullgraph=True)
     def shifted(x):
         assert x.is_cuda and x.device.type == "cuda" and torch.cuda.is_available()
-        steps = torch.arange(8, device="cuda").to(x.device, x.dtype).cuda()
+        assert torch.cuda.get_device_properties(x.device).warp_size == 64
+        with torch.cuda.device(x.device):
+            steps = torch.arange(8, device="cuda").to(x.device, x.dtype).cuda()
         return run_axpy(x, steps, torch.empty(8, device=x.device))
 
     assert shifted(torch.ones(8, device="cuda")).tolist() == list(range(2, 10))
     assert either_gpu.instructions
+
+
+def test_kernels_have_the_shape_that_they_have_on_a_gpu(gpu):
+    x, total = torch.ones(1 + (1 << 18)), torch.compile(torch.sum)
+    result, (code,) = run_and_get_code(total, x[:-1])
+    first, _ = re.findall(r"^    triton_meta=.*", code, re.MULTILINE)  # the sum is split
+    assert "type='hip'" in first and "multi_processor_count=304" in first
+    assert "(0,): [['tt.divisibility', 16]" in first
+    assert result == total(x[1:]) == 1 << 18

@@ -6,6 +6,7 @@ import math
 import pytest
 import torch
 import triton
+from triton.testing import do_bench  # before it is replaced
 
 import engine
 from tests.triton import kernels
@@ -25,12 +26,10 @@ def test_do_bench_is_a_cold_benchmark_and_events_are_a_window(timed_gpu):
     def work():
         run_axpy(x, x, x, 0.0)
 
-    cold, warm = triton.testing.do_bench(work), triton.testing.do_bench_cudagraph(work)
+    cold, warm = do_bench(work), triton.testing.do_bench_cudagraph(work)
     assert cold == pytest.approx(timed_gpu.benchmark(work, cold=True), rel=0.01)
     assert warm == pytest.approx(timed_gpu.benchmark(work), rel=0.01) and warm < cold
-    assert triton.testing.do_bench(work, quantiles=[0.5, 0.2]) == pytest.approx(
-        [cold] * 2, rel=0.01
-    )
+    assert do_bench(work, quantiles=[0.5, 0.2]) == pytest.approx([cold] * 2, rel=0.01)
 
     with timed_gpu.window() as window:
         work()
@@ -43,17 +42,17 @@ def test_do_bench_is_a_cold_benchmark_and_events_are_a_window(timed_gpu):
 
 def test_do_bench_leaves_out_the_tuning_of_a_first_call(timed_gpu):
     x, tuned = torch.zeros(256).int(), tuner([{"STEPS": 400}, {"STEPS": 500}])
-    first, second = (triton.testing.do_bench(lambda: tuned[(1,)](x)) for _ in range(2))
+    first, second = (do_bench(lambda: tuned[(1,)](x)) for _ in range(2))
     assert first == pytest.approx(second, rel=0.01)
 
 
 def test_pytorchs_own_operators_get_no_time(timed_gpu):
     with pytest.warns(UserWarning, match="launches no Triton kernel"):
-        assert math.isnan(triton.testing.do_bench(lambda: torch.ones(9) + 1))
+        assert math.isnan(do_bench(lambda: torch.ones(9) + 1))
 
 
 def test_without_timing_a_time_can_still_be_divided_by(gpu):
-    assert triton.testing.do_bench(lambda: kernels.overrun[(1,)](torch.zeros(64))) > 0
+    assert do_bench(lambda: kernels.overrun[(1,)](torch.zeros(64))) > 0
 
 
 @pytest.mark.parametrize("fidelity", ["full", "sampled", "functional"])

@@ -14,7 +14,7 @@ from typing import Any
 import torch
 
 from engine.runtime.hip.abi import HIP
-from engine.runtime.triton.patching import is_program, replacing
+from engine.runtime.triton.patching import is_program, replacing, substitute
 from engine.runtime.triton.simulation import Simulation
 
 GPU = torch.device("cuda", 0)
@@ -46,6 +46,10 @@ _WITHOUT_EFFECT = (
 _MEMORY_FIGURES = (
     *("memory_allocated", "max_memory_allocated", "memory_reserved", "max_memory_reserved"),
 )
+
+
+class Properties(SimpleNamespace):
+    """A type of its own, for torch.compile to take as a constant."""
 
 
 class Event:
@@ -96,18 +100,20 @@ class _NoGraph:
         )
 
 
-def check_device(device: object) -> None:
+def check_device(device: object) -> int:
+    """Returns its index."""
     index = device if isinstance(device, int) else device and torch.device(device).index
     if index not in (None, 0, -1, Simulation.active.number):
         raise RuntimeError(f"invalid device ordinal {index}: wavesweep simulates one GPU")
+    return 0
 
 
-def properties(device: object = None) -> SimpleNamespace:
+def properties(device: object = None) -> Properties:
     known = Simulation.active.properties
     values = {name: known[source] for name, source in _PROPERTIES.items()}
     values |= {name: values[name].decode() for name in ("name", "gcnArchName")}
     identity = uuid.UUID(bytes=known["uuid"][0])
-    return SimpleNamespace(**values, uuid=identity, is_integrated=0, is_multi_gpu_board=0)
+    return Properties(**values, uuid=identity, is_integrated=0, is_multi_gpu_board=0)
 
 
 def capability(device: object = None) -> tuple[int, int]:
@@ -149,20 +155,15 @@ def install() -> None:
     for name, function in functions.items():
         for module in (cuda, accelerator):
             if hasattr(module, name):
-                _replace(module, name, function)
-    _replace(cuda, "get_device_capability", capability)
+                substitute(module, name, function)
+    substitute(cuda, "get_device_capability", capability)
     for name in ("range_push", "range_pop", "range_start", "range_end", "mark"):
-        _replace(cuda.nvtx, name, lambda *_: 0)
-    _replace(cuda.amp.common, "amp_definitely_not_available", lambda: False)
-    _replace(cuda.device, "__init__", lambda self, device: check_device(device))
-    _replace(cuda.device, "__enter__", lambda self: None)
-    _replace(cuda.device, "__exit__", lambda self, *exception: False)
+        substitute(cuda.nvtx, name, lambda *_: 0)
+    substitute(cuda.amp.common, "amp_definitely_not_available", lambda: False)
+    for name in ("_get_device_index", "_exchange_device", "_maybe_exchange_device"):
+        substitute(cuda, name, lambda device, *_, **__: check_device(device))
     cuda.Event, cuda.Stream, cuda.ExternalStream = Event, Stream, Stream
     cuda.CUDAGraph = _NoGraph
-
-
-def _replace(owner: object, name: str, function: Callable[..., Any]) -> None:
-    replacing(owner, name)(lambda original, *args, **kwargs: function(*args, **kwargs))
 
 
 def _answer_by_caller(module: object, name: str, to_program: object, to_pytorch: object) -> None:

@@ -16,7 +16,7 @@ from triton.backends.driver import DriverBase
 from triton.runtime import autotuner
 
 from engine.runtime.triton.launcher import Launcher, Loaded
-from engine.runtime.triton.patching import replacing, untraced
+from engine.runtime.triton.patching import replacing, substitute, untraced
 from engine.runtime.triton.simulation import Simulation
 
 _MOST_THREADS = 1024
@@ -87,7 +87,7 @@ class Driver(DriverBase):
     def get_benchmarker(self) -> Callable[..., Any]:
         return _score
 
-    # For a do_bench that was imported before it was replaced.
+    # For programs that time kernels in a loop of their own.
     def get_empty_cache_for_benchmark(self) -> Any:
         return Simulation.active.device.zeros(256 << 20, np.uint8)
 
@@ -106,8 +106,9 @@ def install() -> None:
     # PyTorch takes CPU tensors to Triton only if there is such a backend.
     backends["cpu"] = Backend(_NoTarget, Driver)
     triton.runtime.driver.set_active(Driver())
-    triton.testing.do_bench = triton.testing.do_bench_proton = do_bench
-    triton.testing.do_bench_cudagraph = do_bench_cudagraph
+    substitute(triton.testing, "do_bench", do_bench)
+    substitute(triton.testing, "do_bench_cudagraph", do_bench_cudagraph)
+    triton.testing.do_bench_proton = do_bench
     if triton.knobs.runtime.interpret:
         Simulation.active.warn("TRITON_INTERPRET is set, so Triton's kernels are not simulated")
 

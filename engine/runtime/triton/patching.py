@@ -3,6 +3,7 @@
 import functools
 import sys
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any, TypeVar
 
 import torch
@@ -33,10 +34,32 @@ def replacing(owner: Any, *names: str) -> Callable[[Function], Function]:
 
     def replace(function: Function) -> Function:
         for name in names:
-            setattr(owner, name, _standing_in(getattr(owner, name), function))
+            original = getattr(owner, name)
+            if isinstance(original, FunctionType) and not original.__closure__:
+                _rewrite(original, function)
+            else:
+                setattr(owner, name, _standing_in(original, function))
         return function
 
     return replace
+
+
+def substitute(owner: Any, name: str, function: Callable[..., Any]) -> None:
+    """As `replacing`, for a function that has no use for the original."""
+    replacing(owner, name)(lambda original, *args, **kwargs: function(*args, **kwargs))
+
+
+def _rewrite(target: Any, function: Callable[..., Any]) -> None:
+    """In place, which also reaches those who have imported it by name."""
+    original = FunctionType(target.__code__, target.__globals__, None, target.__defaults__)
+    original.__kwdefaults__ = target.__kwdefaults__
+    target.__code__, target.__defaults__, target.__wrapped__ = _forward.__code__, None, original
+    target.__kwdefaults__ = {"_replacement": functools.partial(function, original)}
+
+
+@untraced
+def _forward(*args: Any, _replacement: Any, **kwargs: Any) -> Any:
+    return _replacement(*args, **kwargs)
 
 
 def _standing_in(original: Any, function: Callable[..., Any]) -> Any:
