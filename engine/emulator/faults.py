@@ -56,6 +56,12 @@ def _fault(launch: Launch) -> KernelFault:
             if launch.kernel.uses_dynamic_stack:
                 problem += f" (calls may use {DYNAMIC_STACK_BYTES} bytes of stack)"
             return _located(MemoryFault, problem, launch, context, index, lane, address)
+        case Stop.NO_LDS:
+            problem = (
+                "access to LDS, of which the launch has none: give the size of the kernel's "
+                "`extern __shared__` array, as lds_bytes or as the third value in <<<...>>>"
+            )
+            return _located(MemoryFault, problem, launch, context, index)
         case Stop.TRAP:
             return _located(Trap, "trap, as from assert or abort", launch, context, index)
         case Stop.BAD_JUMP:
@@ -96,14 +102,14 @@ def _located(
 ) -> KernelFault:
     contexts = launch.contexts()
     group_id = int(contexts[context, :GROUP_BYTES].view(GROUP)["id"][0])
-    z, y, x = map(int, np.unravel_index(group_id, launch.grid[::-1]))
+    workgroup = launch.workgroup_of(group_id)
     instructions = launch.program.instructions
     pc = min(int(_waves(launch, contexts)[context, index]["pc"]), len(instructions) - 1)
     listing = [
         f"{'>' if item is instructions[pc] else ' '} {item.offset:#06x}  {disassemble(item)}"
         for item in instructions[max(pc - 3, 0) : pc + 2]
     ]
-    place = f"kernel {demangle(launch.kernel.name)}, workgroup {(x, y, z)}, wave {index}"
+    place = f"kernel {demangle(launch.kernel.name)}, workgroup {workgroup}, wave {index}"
     if lane is not None and lane >= 0:
         place += f", lane {lane}"
     else:
@@ -111,7 +117,7 @@ def _located(
     line = launch.lines.at(instructions[pc].offset)
     message = "\n".join([problem, f"in {place}", *([f"at {line}"] if line else []), *listing])
     details = (lane, address, disassemble(instructions[pc]), line)
-    return kind(message, launch.kernel.name, (x, y, z), *details)
+    return kind(message, launch.kernel.name, workgroup, *details)
 
 
 class _DeadlockWatch:

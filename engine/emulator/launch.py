@@ -2,7 +2,8 @@
 
 import math
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -132,9 +133,28 @@ class Launch:
         self._state.data.cast("B")[:] = self._fresh.data.cast("B")
         self.state["contexts"] = _contexts.at_least(self._context_bytes).address
 
+    @contextmanager
+    def altered(self, records: np.ndarray, **wave_fields: int) -> Iterator[None]:
+        """Within the block, a restart runs other records, on waves that start with these values."""
+        waves = self._templates["wave"]
+        usual = waves.copy()
+        for name, value in wave_fields.items():
+            waves[name] = value
+        self._fresh["records"] = address_of(records)
+        try:
+            yield
+        finally:
+            waves[:] = usual
+            self._fresh["records"] = address_of(self.program.records)
+            self.restart()
+
     @property
     def groups(self) -> int:
         return math.prod(self.grid)
+
+    def workgroup_of(self, group_id: int) -> Dimensions:
+        z, y, x = map(int, np.unravel_index(group_id, self.grid[::-1]))
+        return x, y, z
 
     def contexts(self) -> np.ndarray:
         """The bytes of each workgroup context that has been used."""

@@ -53,6 +53,7 @@ class DeviceMemory:
     def __init__(self, capacity: int, shared: bool = False, unified: bool = False) -> None:
         self.capacity = min(capacity, ARENA_BYTES)
         self.used = 0
+        self.end = 0  # no allocation has ever reached past this offset
         self.arena = Arena(ARENA_BYTES, ARENA_BASE if unified else None, shared)
         self.extents = LazyBytes(_PAGES * 16)
         self._extent_table = self.extents.bytes.view(np.int64).reshape(-1, 2)
@@ -124,6 +125,7 @@ class DeviceMemory:
         if size <= _MOST_HUGE_PAGE_BYTES:
             self.arena.use_huge_pages(offset, size)
         self.used += size
+        self.end = max(self.end, offset + pages * PAGE_BYTES)
         self._extent_table[first : first + pages - 1] = offset, offset + size
         self._freed_sizes[first : first + pages] = 0
         allocation = self._live[offset] = Allocation(self, offset, size)

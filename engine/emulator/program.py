@@ -28,7 +28,7 @@ _SGPRS = WAVE["sgpr"].shape[0]
 _ROUNDING_VARIABLE = "WAVESWEEP_MFMA_ROUNDING"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Program:
     instructions: list[Instruction]  # one for each record but the last, which stops with BAD_JUMP
     records: np.ndarray

@@ -212,7 +212,7 @@ def advance_group(launch: Any, group: int) -> Progress:
             runnable, lead = wave.stop == Stop.YIELD and not yielded >> index & 1, 0
             if wave.stop == Stop.SYNC and wave.is_held:
                 runnable, wave.is_held = True, 0
-                if wave.trace and wave.sync_credit > 0:
+                if wave.trace and not wave.on_step and wave.sync_credit > 0:
                     wave.sync_credit -= 1  # or it would go to a later instruction, too early
                     credited |= 1 << index
                 if leaders >> index & 1:

@@ -34,6 +34,7 @@ class Stop(IntEnum):
     ILLEGAL = 6
     TRAP = 7
     BAD_JUMP = 8
+    NO_LDS = 9
 
 
 class Access(IntEnum):
@@ -105,7 +106,14 @@ WAVE = np.dtype(
         ("stop", np.int32),  # the scheduler's note of the last Stop
         ("is_held", np.uint32),  # it stopped at a time limit
         ("vgpr_end", np.uint32),  # the offset at which its vector registers end
-        ("reserved", np.uint32, 15),
+        ("reserved", np.uint32, 5),
+        ("moved_registers", np.int64),  # for the observer: host address of the access's data
+        # See stepping.py. The callback, its state for the launch and for this wave, and the
+        # records that hold the real handlers.
+        ("on_step", np.int64),
+        ("step_state", np.int64),
+        ("own_step_state", np.int64),
+        ("stepped_records", np.int64),
         ("sgpr", np.uint32, 128),
         ("addresses", np.int64, 64),
         ("lds_addresses", np.uint32, 64),

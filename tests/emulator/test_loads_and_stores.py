@@ -258,7 +258,7 @@ def test_regular_rows_are_checked_to_the_byte(make_wave, row, stride):
         assert wave.resume() == (Stop.END if allowed else Stop.MEMORY_FAULT)
 
 
-@pytest.mark.parametrize(("size", "kept"), [(512, 512), (511, 504), (0, 0)])
+@pytest.mark.parametrize(("size", "kept"), [(512, 512), (511, 504), (4, 0)])
 def test_regular_rows_stay_within_lds(size, kept):
     wave = LDS_COPY()
     wave.set(lds_bytes=size)

@@ -1,7 +1,7 @@
 """Checked access to global memory, LDS and scratch.
 
-Each routine tells the timing model's observer of the addresses before any data moves. Those that
-can fault return the Stop, or 0.
+Each routine tells the observer of the addresses before any data moves, and returns the Stop of a
+fault, or 0.
 """
 
 from typing import NamedTuple
@@ -120,7 +120,7 @@ def access_near(
         pass_on(_check_each_lane(transfer.size, wave, mask))
     with when(wave.is_traced):
         _list_addresses(wave, base, offsets)
-        wave.observe(index, transfer.access, mask, transfer.size)
+        wave.observe(index, transfer.access, mask, transfer.size, registers)
     move(transfer, wave, Pointer.at(wave["arena"]) + base, offsets, mask, registers)
 
 
@@ -164,7 +164,7 @@ def _access_far(
     wave.field("addresses").store(addresses + (displacement - ARENA_BASE))
     pass_on(_check_each_lane(transfer.size, wave, mask))
     with when(wave.is_traced):
-        wave.observe(index, transfer.access, mask, transfer.size)
+        wave.observe(index, transfer.access, mask, transfer.size, registers)
     remaining = Variable(mask)
     with while_nonzero(remaining) as lanes:
         high, peers = _share_high_half(pair, lanes)
@@ -183,14 +183,16 @@ def access_lds(
     mask: Value,
     registers: Pointer,
 ) -> None:
-    """Beyond the workgroup's LDS, reads give 0 and writes vanish."""
+    """Beyond the workgroup's LDS, reads give 0 and writes vanish. Having none is a fault."""
+    with when((wave["lds_bytes"] == 0) & (mask != 0), rarely=True):
+        leave(U64(Stop.NO_LDS))
     addresses = offsets.load(U32, LANES) + displacement
     starts = maximum(wave["lds_bytes"] - (transfer.size - 1), 0).to(U32)
     inside = to_mask(addresses < starts) & mask
     listed = staged(addresses)
     with when(wave.is_traced & (mask != 0)):
         wave.field("lds_addresses").store(addresses)
-        wave.observe(index, _IN_LDS[transfer.access], mask, transfer.size)
+        wave.observe(index, _IN_LDS[transfer.access], mask, transfer.size, registers)
     if transfer.access != Access.STORE:
         with when(inside != mask, rarely=True):
             clear_lanes(registers, transfer.dwords, mask & ~inside)
@@ -227,7 +229,7 @@ def access_scratch(
         start = dword * VGPR_BYTES
         with when(wave.is_traced):
             _list_addresses(wave, wave["scratch"] + start.to(I64), swizzled)
-            wave.observe(index, transfer.access, mask, piece.size)
+            wave.observe(index, transfer.access, mask, piece.size, registers + start)
         with when(~straddles):
             move(piece, wave, scratch + start, swizzled, mask, registers + start)
         with when(straddles, rarely=True):
@@ -271,7 +273,7 @@ def access_flat(
     in_scratch = to_mask(highs == PRIVATE_APERTURE >> 32) & mask
     narrow = displacement.to(U32)
     with when(in_lds != 0):
-        access_lds(transfer, wave, index, narrow, pair, in_lds, registers)
+        pass_on(access_lds(transfer, wave, index, narrow, pair, in_lds, registers))
     with when(in_scratch != 0):
         pass_on(access_scratch(transfer, wave, index, narrow, pair, in_scratch, registers))
     elsewhere = mask & ~(in_lds | in_scratch)

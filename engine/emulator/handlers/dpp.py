@@ -6,7 +6,7 @@ from engine.emulator.codegen.values import BOOL, Value
 from engine.emulator.handlers.context import Context
 
 
-def _source_lane(control: int, lane: int) -> int | None:
+def source_lane(control: int, lane: int) -> int | None:
     """The lane that `lane` reads, or None if that is out of range."""
     row, column = lane & ~15, lane & 15
     count = control & 15
@@ -38,7 +38,7 @@ def _source_lane(control: int, lane: int) -> int | None:
 class Dpp:
     def __init__(self, context: Context) -> None:
         self._context = context
-        sources = [_source_lane(context.field("dpp_ctrl"), lane) for lane in range(context.lanes)]
+        sources = [source_lane(context.field("dpp_ctrl"), lane) for lane in range(context.lanes)]
         self._sources = [source or 0 for source in sources]
         active = to_conditions(context.exec_mask, context.lanes)
         in_range = BOOL.vector(source is not None for source in sources)

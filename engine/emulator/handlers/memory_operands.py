@@ -70,8 +70,8 @@ def write_to_lds(context: Context, dwords: list[Value]) -> None:
         "offset", U32
     )
     offsets = staged(lane_ids(context.lanes) * (4 if len(dwords) == 1 else 16))
-    mask = context.exec_mask
-    access_lds(transfer, context.wave, context.index, start, offsets, mask, staged(*dwords))
+    mask, data = context.exec_mask, staged(*dwords)
+    stop_on(context, access_lds(transfer, context.wave, context.index, start, offsets, mask, data))
 
 
 def store(space: Space, data: Data, context: Context) -> None:

@@ -26,7 +26,10 @@ class Wave(Pointer):
     def is_traced(self) -> Value:
         return self["trace"] != 0
 
-    def observe(self, index: Value, access: Access, mask: Value, lane_bytes: int) -> None:
+    def observe(
+        self, index: Value, access: Access, mask: Value, lane_bytes: int, registers: Pointer
+    ) -> None:
+        self["moved_registers"] = registers.address
         observer = Pointer.at(self["observer"])
         arguments = [self, index.to(U64), I64(access), mask, I64(lane_bytes)]
         current().add(f"call void {observer.name}({', '.join(map(str, arguments))})")

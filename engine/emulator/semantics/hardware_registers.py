@@ -114,7 +114,8 @@ def _set_vector_skip(context: Context) -> None:
 def _read_clock(context: Context) -> None:
     context.spend_sync_credit()
     wave = context.wave
-    executed = where(wave.is_traced, 0, wave["count_bias"] + context.index)
+    is_timed = wave.is_traced & (wave["on_step"] == 0)
+    executed = where(is_timed, 0, wave["count_bias"] + context.index)
     if context.form.name == "s_memtime":
         context.write_scalar("dst", wave["clock"] + executed * _CYCLES_PER_INSTRUCTION)
     else:

@@ -12,7 +12,14 @@ from engine.emulator.codegen.maths import count_ones, lane_ids, where
 from engine.emulator.codegen.pointers import Pointer
 from engine.emulator.codegen.values import F32, F64, U32, U64, Value
 from engine.emulator.handlers.context import Context
-from engine.emulator.handlers.memory_operands import Data, atomic, begin_access, load, store
+from engine.emulator.handlers.memory_operands import (
+    Data,
+    atomic,
+    begin_access,
+    load,
+    stop_on,
+    store,
+)
 from engine.emulator.handlers.mode import Denormals
 from engine.emulator.handlers.registry import REFUSALS, define, handles
 from engine.emulator.semantics.control import do_nothing
@@ -61,7 +68,8 @@ def _access(
         if len(parts) > 1:  # the first part of a read may overwrite the addresses
             addresses = staged(addresses.load(U32, context.lanes))
         for offset, registers in parts:
-            access_lds(transfer, wave, context.index, offset, addresses, mask, registers)
+            fault = access_lds(transfer, wave, context.index, offset, addresses, mask, registers)
+            stop_on(context, fault)
 
 
 def at_address(context: Context, transfer: Transfer, registers: Pointer) -> None:
@@ -135,7 +143,8 @@ def _count_active_lanes(operation: str, context: Context) -> None:
     count = staged(count_ones(context.exec_mask).to(U32))
     transfer, first_lane = Transfer(Access.ATOMIC, 4, operation), U64(1)
     offset, zeros = _m0_offset(context), staged(U32(0))
-    access_lds(transfer, context.wave, context.index, offset, zeros, first_lane, count)
+    fault = access_lds(transfer, context.wave, context.index, offset, zeros, first_lane, count)
+    stop_on(context, fault)
     context.write("dst", count.load(U32))
 
 

@@ -38,7 +38,7 @@ def _push(context: Context) -> None:
     context.write("dst", slots.load(U32, context.lanes))
 
 
-def _swizzle_source(pattern: int, lane: int) -> int:
+def swizzle_source(pattern: int, lane: int) -> int:
     """The lane that `lane` reads, both counted within their 32."""
     mask = pattern & 31
     if pattern >= 0xE000:
@@ -55,7 +55,7 @@ def _swizzle_source(pattern: int, lane: int) -> int:
 @handles("ds_swizzle_b32", inputs=())
 def _swizzle(context: Context) -> None:
     pattern = context.field("offset")
-    sources = [lane & 32 | _swizzle_source(pattern, lane & 31) for lane in range(context.lanes)]
+    sources = [lane & 32 | swizzle_source(pattern, lane & 31) for lane in range(context.lanes)]
     context.write("dst", _from_active_lanes(context, "addr").shuffle(sources))
 
 

@@ -57,10 +57,10 @@ def _checked(context: Context, address: Value, size: int) -> Pointer:
     return Pointer.at(wave["arena"]) + offset
 
 
-def _observe_load(context: Context, address: Value, size: int) -> None:
+def _observe_load(context: Context, address: Value, size: int, sgprs: Pointer) -> None:
     with when(context.wave.is_traced):
         context.wave.field("addresses").store((address & ~3) - ARENA_BASE)
-        context.wave.observe(context.index, Access.SCALAR_LOAD, U64(1), size)
+        context.wave.observe(context.index, Access.SCALAR_LOAD, U64(1), size, sgprs)
 
 
 def load_sgprs(locate: Locator, dwords: int, context: Context) -> None:
@@ -72,7 +72,7 @@ def load_sgprs(locate: Locator, dwords: int, context: Context) -> None:
             with case(room < 4 * dwords):
                 _load_part(context, address, room, sgprs, dwords)
         source = _checked(context, address, 4 * dwords)
-        _observe_load(context, address, 4 * dwords)
+        _observe_load(context, address, 4 * dwords, sgprs)
         sgprs.store(source.load(U32, dwords))
 
 
@@ -82,7 +82,7 @@ def _load_part(context: Context, address: Value, room: Value, sgprs: Pointer, dw
         source = _checked(context, address + dword.to(U64) * 4, 4)
         (sgprs + dword * 4).store(source.load(U32))
     with when(room > 0):
-        _observe_load(context, address, 4)
+        _observe_load(context, address, 4, sgprs)
 
 
 def _access_as_one_lane(locate: Locator, transfer: Transfer, context: Context) -> Pointer:
