@@ -19,6 +19,8 @@ allow_invalid: false
 tune: false
 
 fidelity: auto  # full, sampled, functional; auto is full when that is cheap
+check: false  # look for races, missing waits and uninitialised data; a finding flags the row
+accept: []  # known findings, each KERNEL:KIND
 timeout_s: 600  # for one point
 budget_s: null  # for the sweep
 workers: null  # default: all cores

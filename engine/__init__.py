@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from engine.errors import (
+    CheckError,
     CodeObjectError,
     CompileError,
     ConfigError,
@@ -21,6 +22,8 @@ from engine.errors import (
 )
 
 if TYPE_CHECKING:
+    from engine.check.files import save_findings
+    from engine.check.findings import Finding
     from engine.gpu import GPU_PARAMETERS, GpuConfig, gpu_names, load_gpu
     from engine.profile.counters import COUNTERS
     from engine.runtime.buffer import Buffer
@@ -32,6 +35,8 @@ if TYPE_CHECKING:
 # Imported on first use, so that a command's help and its config errors do not wait for numba.
 _HOMES = {
     **dict.fromkeys(["GPU_PARAMETERS", "GpuConfig", "gpu_names", "load_gpu"], "gpu"),
+    "Finding": "check.findings",
+    "save_findings": "check.files",
     "COUNTERS": "profile.counters",
     "Buffer": "runtime.buffer",
     "Device": "runtime.device",
@@ -53,11 +58,13 @@ __all__ = [
     "COUNTERS",
     "GPU_PARAMETERS",
     "Buffer",
+    "CheckError",
     "CodeObjectError",
     "CompileError",
     "ConfigError",
     "Deadlock",
     "Device",
+    "Finding",
     "GpuConfig",
     "GpuFileWarning",
     "IllegalInstruction",
@@ -74,5 +81,6 @@ __all__ = [
     "UnknownSymbolError",
     "gpu_names",
     "load_gpu",
+    "save_findings",
     "use_for_triton",
 ]

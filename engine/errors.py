@@ -1,5 +1,8 @@
 """Everything that the engine raises."""
 
+from collections.abc import Sequence
+from typing import Any
+
 
 class SimulationError(Exception):
     """Base class of every engine error."""
@@ -41,6 +44,14 @@ class OutOfMemoryError(SimulationError):
 
 class IncompleteOutputError(SimulationError):
     """A buffer was read after sampling skipped some of the work that writes it."""
+
+
+class CheckError(SimulationError):
+    """A checked launch ran to its end, and has `findings` that are not accepted."""
+
+    def __init__(self, message: str, findings: Sequence[Any] = ()) -> None:
+        super().__init__(message)
+        self.findings = list(findings)
 
 
 class KernelFault(SimulationError):

@@ -19,6 +19,7 @@ class Status(StrEnum):
     CRASHED = "crashed"
     ERROR = "error"
     WRONG_RESULT = "wrong_result"
+    FLAGGED = "flagged"  # by the checker
     INVALID = "invalid"
     SKIPPED = "skipped"
 
@@ -35,6 +36,8 @@ class GridPoint:
     """The swept GPU parameters by column name, such as `gpu.l2_bytes`. `gpu` has them applied."""
     file: str | None = None
     """The file of a user's benchmark."""
+    check: bool = False
+    accept: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         values = (f"{name}={value}" for name, value in (self.params | self.gpu_axes).items())
@@ -54,12 +57,14 @@ class Result:
     counters: dict[str, Value] = field(default_factory=dict)
     log: str = ""
     """What a failed point printed, and its traceback."""
+    checked: bool | None = None
 
 
 RESULT_FIELDS = (
     "error",
     "fidelity",
     "verified",
+    "checked",
     "sim_ms",
     "sampling_error",
     "instructions",

@@ -12,7 +12,8 @@ ROOT = Path(__file__).parent.parent
 # A part may import only from those before it, so there can be no cycle.
 LAYERS = {
     "": "engine experiments orchestrator",
-    "engine": "errors support gpu isa loader emulator profile timing sampling runtime commands",
+    "engine": "errors support gpu isa loader emulator profile timing sampling check runtime "
+    "commands",
     "experiments": "kit catalogue shared",
     "experiments.gemm": "errors problem generator buffers run library benchmark cli combinations",
     "orchestrator": "errors passwords processes text terminal point config results ground_truth "

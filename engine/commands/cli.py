@@ -7,7 +7,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from engine.errors import KernelFault, SimulationError
+from engine.commands.checking import add_findings_options
+from engine.errors import CheckError, KernelFault, SimulationError
 
 SUMMARIES = {
     "hipcc": "build a whole HIP program, as ROCm's hipcc does",
@@ -36,7 +37,7 @@ _UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}
 
 
 def main(words: Sequence[str]) -> int:
-    """0 on success, 1 if the kernel faulted, 2 for bad input and 130 if interrupted.
+    """0 on success, 1 for a fault or a finding, 2 for bad input and 130 if interrupted.
 
     `hipcc` gives 1 for a failed build, and `exec` its command's status.
     """
@@ -49,7 +50,7 @@ def main(words: Sequence[str]) -> int:
         raise
     except (SimulationError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
-        return 1 if isinstance(error, KernelFault) else 2
+        return 1 if isinstance(error, KernelFault | CheckError) else 2
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
         return 130
@@ -87,6 +88,8 @@ def _parser() -> argparse.ArgumentParser:
         command = add_command(name)
         _add_file_options(command)
         command.add_argument("--gpu", help="the GPU to build for (default: the file's own target)")
+        if name == "info":
+            _add_check_options(command, "look for missing waits and wait states, on every path")
 
     run = add_command("run", _RUN_HELP)
     _add_file_options(run)
@@ -102,6 +105,12 @@ def _parser() -> argparse.ArgumentParser:
 def _add_device_options(command: argparse.ArgumentParser) -> None:
     command.add_argument("--gpu", default="mi300x", help="a name or a YAML file (default: mi300x)")
     command.add_argument("--fidelity", default="full", help="full (default), sampled or functional")
+    _add_check_options(command, "look for races, missing waits and uninitialised data")
+
+
+def _add_check_options(command: argparse.ArgumentParser, summary: str) -> None:
+    command.add_argument("--check", action="store_true", help=summary)
+    add_findings_options(command)
 
 
 def _add_exec_options(command: argparse.ArgumentParser) -> None:

@@ -11,6 +11,8 @@ from argparse import Namespace
 from collections.abc import Sequence
 from functools import partial
 
+from engine.check.findings import unaccepted
+from engine.commands.checking import refuse_bad_options, save_if_asked
 from engine.commands.progress import showing
 from engine.errors import ConfigError
 from engine.gpu import load_gpu
@@ -30,18 +32,21 @@ def execute(options: Namespace) -> int:
         raise ConfigError("name a command, as in: wavesweep exec -- ./program")
     gpu = load_gpu(options.gpu)
     check_fidelity(gpu, options.fidelity)
+    refuse_bad_options(options, options.check)
     if not shutil.which(command[0], os.F_OK, search_path()):  # before an earlier report is replaced
         hint = f"; did you mean ./{command[0]}?" if os.path.isfile(command[0]) else ""
         print(f"error: cannot run {command[0]}: not found{hint}", file=sys.stderr)
         return _NOT_FOUND
     ledger = Ledger(gpu, options.fidelity, options.report)
-    session = Session(ledger, options.pad)
+    session = Session(ledger, options.pad, options.check, options.accept)
     with showing(partial(_progress, ledger)):
         status = _run(command, session.environment())
         session.close()
     if ledger.programs:
         with contextlib.suppress(OSError):  # a closed standard error leaves the status alone
             print(ledger.summary(), file=sys.stderr, flush=True)
+    save_if_asked(options, ledger.findings or [])
+    status = status or int(bool(unaccepted(ledger.findings or [])))
     ledger.close(status if status >= 0 else 128 - status)
     if status < 0:
         _die_of(-status)

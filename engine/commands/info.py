@@ -2,13 +2,16 @@
 
 from argparse import Namespace
 
+from engine.check.findings import Acceptances, report, unaccepted
+from engine.commands.checking import refuse_bad_options, save_if_asked
 from engine.commands.selection import selected_code, selected_kernels
 from engine.loader import Argument, CodeObject, KernelInfo
 from engine.loader.names import demangle
 from engine.support.tables import columns
 
 
-def execute(options: Namespace) -> None:
+def execute(options: Namespace) -> int:
+    refuse_bad_options(options, options.check)
     code = selected_code(options)
     print(f"{options.file}: {code.arch}, {len(code.kernels)} kernel(s)")
     for kernel in selected_kernels(code, options):
@@ -18,6 +21,19 @@ def execute(options: Namespace) -> None:
         print()
         for name, (_, size) in code.variables.items():
             print(f"variable {demangle(name)}: {size} bytes")
+    return _check(code, options) if options.check else 0
+
+
+def _check(code: CodeObject, options: Namespace) -> int:
+    from engine.check.static import check_code
+
+    found = (
+        each for kernel in selected_kernels(code, options) for each in check_code(code, kernel)
+    )
+    findings = Acceptances(options.accept).applied(found)
+    save_if_asked(options, findings)
+    print(f"\n{report(findings)}\nRaces and uninitialised data show only in a checked launch.")
+    return 1 if unaccepted(findings) else 0
 
 
 def _facts(code: CodeObject, kernel: KernelInfo) -> dict[str, str]:

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from engine.check.findings import report
+from engine.commands.checking import refuse_bad_options, save_if_asked
 from engine.commands.selection import selected_code, selected_kernels
 from engine.commands.values import make_argument
-from engine.errors import ConfigError, LaunchError
+from engine.errors import CheckError, ConfigError, KernelFault, LaunchError
 from engine.loader.names import demangle, listed
 from engine.profile.counters import COUNTERS
 from engine.runtime.buffer import Buffer
@@ -25,13 +27,14 @@ if TYPE_CHECKING:
 def execute(options: Namespace) -> None:
     if options.profile and options.fidelity == "functional":
         raise ConfigError("--profile needs timing: use --fidelity full or sampled")
+    refuse_bad_options(options, options.check)
     code = selected_code(options)
     kernels = selected_kernels(code, options)
     if len(kernels) != 1:
         raise LaunchError(f"choose a kernel with --kernel; the file has {listed(code.kernels)}")
     name = kernels[0].name
 
-    gpu = Device(options.gpu, options.fidelity)
+    gpu = Device(options.gpu, options.fidelity, check=options.check, accept=options.accept)
     random = np.random.default_rng(abs(options.seed))
     arguments = [make_argument(text, gpu, random) for text in options.args]
     printed = {position: _buffer_at(position, arguments) for position in options.print}
@@ -40,9 +43,17 @@ def execute(options: Namespace) -> None:
         if path.is_dir() or not path.parent.is_dir():
             raise LaunchError(f"cannot save to {path}: name a file in a folder that exists")
 
-    run = gpu.load(code)[name].launch(options.grid, options.block, arguments, options.lds_bytes)
+    kernel = gpu.load(code)[name]
+    try:
+        run = kernel.launch(options.grid, options.block, arguments, options.lds_bytes)
+    except (CheckError, KernelFault):
+        save_if_asked(options, gpu.findings)
+        raise
+    save_if_asked(options, gpu.findings)
     print(f"{demangle(name)} on {gpu.config.name}")
     _print_summary(run)
+    if options.check:
+        print(report(gpu.findings))
     if options.profile:
         _print_profile(run)
     for position, buffer in printed.items():

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from engine.check.findings import Acceptances, Finding
 from engine.emulator.memory import DeviceMemory
 from engine.errors import LaunchError
 from engine.gpu import GpuConfig, load_gpu
@@ -24,6 +25,7 @@ from engine.runtime.fidelity import check_fidelity
 
 # These bring in numba, for which an error in a Device's arguments should not wait.
 if TYPE_CHECKING:
+    from engine.runtime.checker import Checker
     from engine.runtime.executor import Executor
     from engine.runtime.module import Module
 
@@ -40,6 +42,7 @@ class Device:
 
     With `lazy_loading` the first launch also pays for loading code, as in a linked HIP program.
     `memory` replaces its own. Threads that share a Device take turns, as on one stream.
+    With `check`, a launch raises CheckError for its findings, except each KERNEL:KIND of `accept`.
     """
 
     def __init__(
@@ -48,9 +51,12 @@ class Device:
         fidelity: str = "full",
         lazy_loading: bool = False,
         memory: DeviceMemory | None = None,
+        check: bool = False,
+        accept: str | Sequence[str] = (),
     ) -> None:
         self.config = load_gpu(gpu)
         check_fidelity(self.config, fidelity)
+        acceptances = Acceptances(accept)
         from engine.runtime.module import DeviceParts
         from engine.runtime.services import Services
 
@@ -59,7 +65,13 @@ class Device:
         self.executor = _executor_for(self.config, fidelity, lazy_loading)
         self.services = Services(self.config, self.memory)
         self._lock = threading.RLock()
-        self._parts = DeviceParts(self.memory, self.executor, self.services, self._lock)
+        self.checker: Checker | None = None
+        if check:
+            from engine.runtime import checker
+
+            self.checker = checker.Checker(self.executor, self.services, acceptances)
+        launch = (self.checker or self.executor).launch
+        self._parts = DeviceParts(self.memory, self.executor, self.services, self._lock, launch)
 
     def compile(self, source: str, options: Sequence[str] = ()) -> Module:
         """Compile HIP source. `options` go to clang."""
@@ -153,6 +165,11 @@ class Device:
         """
         with self._lock:
             return self.executor.benchmark(queue_work, cold)
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Of all checked launches so far, accepted ones included."""
+        return list(self.checker.findings) if self.checker else []
 
     @property
     def instructions(self) -> int:

@@ -56,6 +56,10 @@ class Executor:
         self.completes_outputs = False  # whether even a sampled launch must compute everything
 
     @property
+    def keeps_time(self) -> bool:
+        return type(self) is not Executor
+
+    @property
     def sampling_error(self) -> float | None:
         """Of all work since `reset_counters`."""
         return None
@@ -73,10 +77,13 @@ class Executor:
         return 0.0
 
     def launch(self, launch: Launch) -> Run:
-        count = run_functionally(launch)
-        self.instructions += count
-        self.executed_instructions += count
-        return Run(None, count)
+        return self.count(run_functionally(launch))
+
+    def count(self, instructions: int) -> Run:
+        """Note a launch that has run without timing."""
+        self.instructions += instructions
+        self.executed_instructions += instructions
+        return Run(None, instructions)
 
     def repeat(self, count: int, body: Callable[[int], float | None]) -> float:
         return sum((body(index) or 0.0 for index in range(count)), 0.0)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from engine.check.findings import Finding, merged, report
 from engine.gpu import GpuConfig
 from engine.loader.names import demangle
 from engine.runtime.dispatch import Dispatch
@@ -75,6 +76,7 @@ class Ledger:
         self.programs = self.dispatches = 0
         self.end_us = 0.0
         self.running = ("", 0.0)  # the latest kernel's symbol, and the share of it that is done
+        self.findings: list[Finding] | None = None  # the checker's, if there is one
         self._kernels: dict[str, _Totals] = {}
         self._notes: dict[str, None] = {}
         self._errors: list[str] = []
@@ -97,6 +99,10 @@ class Ledger:
             self.end_us = max(self.end_us, dispatch.end_us)
             if self._report:
                 self._report.add(dispatch, self._kernels[symbol].name)
+
+    def add_findings(self, findings: list[Finding]) -> None:
+        with self._lock:
+            self.findings = merged([*(self.findings or []), *findings])
 
     def note_on_times(self, note: str) -> None:
         if self.is_timed:
@@ -123,13 +129,13 @@ class Ledger:
         with self._lock:
             report, self._report = self._report, None
         if report:
-            kernels, notes = self._findings()
+            kernels, notes = self._outcome()
             settings: dict[str, Any] = {"gpu": self.gpu.name, "fidelity": self.fidelity}
             settings |= {"calibrated": self.is_timed and self.gpu.calibrated}
             outcome = {"exit_status": exit_status, "errors": self._errors, "notes": notes}
             report.close(settings | outcome | {"programs": self.programs, "kernels": kernels})
 
-    def _findings(self) -> tuple[list[dict[str, Any]], list[str]]:
+    def _outcome(self) -> tuple[list[dict[str, Any]], list[str]]:
         """The kernels' totals, largest first, and the notes."""
         with self._lock:
             ranked = sorted(self._kernels.values(), key=lambda k: (-k.total, -k.instructions))
@@ -141,7 +147,7 @@ class Ledger:
         return f"{what}{f' {count} times, first' if count > 1 else ''}: {self._first_reasons[what]}"
 
     def summary(self) -> str:
-        kernels, notes = self._findings()
+        kernels, notes = self._outcome()
         times = (
             backing(self.gpu.calibrated) if self.is_timed else "times that were read mean nothing"
         )
@@ -154,7 +160,10 @@ class Ledger:
             lines.append(f"  and {len(kernels) - _MOST_KERNELS_SHOWN} more, which --report lists")
         if self._errors:
             notes.append(f"a program was ended: {self._errors[0].splitlines()[0]}")
-        return "\n".join([*lines, *(f"  note: {note}" for note in notes)])
+        lines += (f"  note: {note}" for note in notes)
+        if self.findings is not None:
+            lines.append(f"wavesweep: {report(self.findings)}")
+        return "\n".join(lines)
 
 
 def _table(shown: list[dict[str, Any]], kernels: list[dict[str, Any]], is_timed: bool) -> str:

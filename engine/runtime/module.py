@@ -6,7 +6,7 @@ import functools
 import math
 import struct
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,6 +36,7 @@ class DeviceParts:
     executor: Executor
     services: Services
     lock: threading.RLock
+    launch: Callable[[Launch], Run]  # the executor's, or the checker's
 
     def note_copy(self, buffer: Buffer, to_device: bool) -> None:
         with self.lock:
@@ -82,7 +83,7 @@ class Kernel:
                 )
             try:
                 launch.bind(groups, values, services.hidden_arguments(launch, groups, cooperative))
-                return self._parts.executor.launch(launch)
+                return self._parts.launch(launch)
             except BaseException:
                 services.abandon()
                 raise

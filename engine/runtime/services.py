@@ -9,6 +9,7 @@ import math
 import struct
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -77,6 +78,24 @@ class Services:
                 self.hostcalls += 1
                 self._answer(service, slot, launch)
         return self.hostcalls > before
+
+    def mailboxes(self) -> list[Allocation]:
+        """The memory that the host writes while a kernel runs."""
+        return [self._packets.allocation] if self._packets else []
+
+    @contextmanager
+    def rehearsal(self) -> Iterator[None]:
+        """The block's launch will be undone, so it prints only if it fails, and its heap goes."""
+        kept, held = (self.write, self.hostcalls, dict(self._heap)), list[tuple[int, bytes]]()
+        self.write = lambda file, text: held.append((file, text))
+        try:
+            yield
+        except BaseException:
+            self.write = kept[0]
+            for file, text in held:
+                self.write(file, text)
+            raise
+        self.write, self.hostcalls, self._heap = kept
 
     def abandon(self) -> None:
         """A launch has failed, perhaps with packets in its hands."""

@@ -3,6 +3,7 @@
 import os
 import shlex
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from engine.loader.hipcc_options import ARCH_VARIABLE
@@ -18,9 +19,13 @@ from engine.support.files import replacing
 class Session:
     """Serves a command's programs from when it is made. What they do goes into the ledger."""
 
-    def __init__(self, ledger: Ledger, padding: int = 0) -> None:
+    def __init__(
+        self, ledger: Ledger, padding: int = 0, check: bool = False, accept: Sequence[str] = ()
+    ) -> None:
         self._arch = ledger.gpu.arch
-        settings = Settings(ledger.gpu, ledger.fidelity, padding)
+        settings = Settings(ledger.gpu, ledger.fidelity, padding, check, tuple(accept))
+        if check:
+            ledger.add_findings([])
         self._servers = Server(settings, ledger), Collector(settings, ledger)
 
     def environment(self) -> dict[str, str]:

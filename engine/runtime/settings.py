@@ -10,3 +10,5 @@ class Settings:
     gpu: GpuConfig
     fidelity: str
     padding: int = 0  # bytes on each side of every allocation
+    check: bool = False
+    accept: tuple[str, ...] = ()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 import statistics
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -72,11 +72,18 @@ def backing(gpu_name: str, is_calibrated: bool) -> str:
     return f"{'' if is_calibrated else 'no '}measurements back the timing of {gpu_name}"
 
 
-def validate(kernel: GemmKernel, problem: Problem, gpu: engine.GpuConfig) -> None:
-    """Run the kernel once, untimed. Raises WrongResult."""
+def validate(
+    kernel: GemmKernel,
+    problem: Problem,
+    gpu: engine.GpuConfig,
+    check: bool = True,
+    accept: Sequence[str] = (),
+) -> list[engine.Finding]:
+    """Run the kernel once, untimed. Raises WrongResult or CheckError; returns accepted findings."""
     _check_rules(kernel, problem, gpu)
-    device = engine.Device(gpu, fidelity="functional")
+    device = engine.Device(gpu, fidelity="functional", check=check, accept=accept)
     run_protocol(device, kernel, problem, Protocol.from_options({}))
+    return device.findings
 
 
 def benchmark(
@@ -108,7 +115,7 @@ def run_protocol(
     may_sample = device.fidelity == "sampled"
     validates = not protocol.noCheck and (is_cheap_to_validate(problem) or not may_sample)
     if validates and may_sample:
-        validate(kernel, problem, device.config)
+        validate(kernel, problem, device.config, check=False)
     inputs = _checked_inputs(problem, device.config) if validates and not may_sample else None
 
     solution, loaded = kernel.solution, kernel.load(device)

@@ -45,7 +45,9 @@ class Program(ABC):
     """A host program that is not Python's, and so makes its own device."""
 
     @abstractmethod
-    def simulate(self, point: Point, fidelity: str) -> Outcome: ...
+    def simulate(
+        self, point: Point, fidelity: str, check: bool, accept: Sequence[str]
+    ) -> Outcome: ...
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any
 
@@ -18,15 +18,25 @@ FIDELITIES = ("auto", "full", "sampled", "functional")
 
 
 def run_point(
-    benchmark: Benchmark, params: Mapping[str, Any], gpu: engine.GpuConfig, fidelity: str = "auto"
+    benchmark: Benchmark,
+    params: Mapping[str, Any],
+    gpu: engine.GpuConfig,
+    fidelity: str = "auto",
+    check: bool = False,
+    accept: Sequence[str] = (),
 ) -> Outcome:
-    """Simulate one point. Raises InvalidPoint, WrongResult or an engine.SimulationError."""
+    """Simulate one point. Raises InvalidPoint, WrongResult or an engine.SimulationError.
+
+    `check` and `accept` are those of engine.Device.
+    """
     point = benchmark.point(params, gpu)
     device_fidelity = _device_fidelity(benchmark, fidelity)
     if isinstance(benchmark.run, Program):
-        return benchmark.run.simulate(point, device_fidelity)
+        return benchmark.run.simulate(point, device_fidelity, check, accept)
     # Like a linked HIP program, a benchmark loads its code during its first launch.
-    device = engine.Device(gpu, fidelity=device_fidelity, lazy_loading=True)
+    device = engine.Device(
+        gpu, fidelity=device_fidelity, lazy_loading=True, check=check, accept=accept
+    )
     is_blank = benchmark.has_blank_inputs(point, fidelity)
     host = Host(device, benchmark.kernels, is_blank, _options(benchmark, point))
     time_ms = benchmark.run(host, point)

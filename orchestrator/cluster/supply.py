@@ -19,7 +19,7 @@ from orchestrator.processes import ROOT
 from orchestrator.terminal import say
 
 MAX_OPEN_QUESTIONS = 100_000
-_FAULTS = (Status.ERROR, Status.CRASHED, Status.WRONG_RESULT, Status.INVALID)
+_FAULTS = (Status.ERROR, Status.CRASHED, Status.WRONG_RESULT, Status.FLAGGED, Status.INVALID)
 
 
 class Supply:

@@ -82,8 +82,10 @@ class Worker:
         try:
             with self._place(point, courier) as name:
                 benchmark = load_benchmark(name)
-                outcome = experiments.run_point(benchmark, point.params, point.gpu, point.fidelity)
-            result = _success(outcome, time.perf_counter() - started)
+                outcome = experiments.run_point(
+                    benchmark, point.params, point.gpu, point.fidelity, point.check, point.accept
+                )
+            result = _success(outcome, time.perf_counter() - started, point.check)
             _flush()
             self.log_path.unlink()
         except BaseException as error:
@@ -125,6 +127,8 @@ class Worker:
             return Result(Status.INVALID, message, wall_s=wall_s)
         if isinstance(error, experiments.WrongResult):
             return Result(Status.WRONG_RESULT, message, verified=False, wall_s=wall_s, log=log)
+        if isinstance(error, engine.CheckError):
+            return Result(Status.FLAGGED, message, wall_s=wall_s, log=log, checked=False)
         return Result(Status.ERROR, f"{type(error).__name__}: {message}", wall_s=wall_s, log=log)
 
     def _readable(self, text: str) -> str:
@@ -132,9 +136,10 @@ class Worker:
         return storable(text.replace(self._mirror.root, "") if self._mirror else text)
 
 
-def _success(outcome: experiments.Outcome, wall_s: float) -> Result:
+def _success(outcome: experiments.Outcome, wall_s: float, is_checked: bool) -> Result:
     return Result(
         Status.OK,
+        checked=is_checked or None,
         fidelity=outcome.fidelity,
         verified=outcome.verified,
         sim_ms=outcome.sim_ms,

@@ -25,6 +25,7 @@ overrides:
   grid.benchmark=[a,b.py]     shipped benchmarks, or your own .py and .yaml files
   grid.num_blocks=[1,32]      an axis, for the benchmarks that have the parameter
   fidelity=auto               full, sampled, functional; auto is full when that is cheap
+  check=true accept=[K:KIND]  flag rows with races, missing waits or uninitialised data
   timeout_s=600 budget_s=null limits for one point and for the sweep
   workers=2                   actors (default: all cores)
   ray.address=HOST:PORT       an existing cluster (default: embedded)

@@ -23,7 +23,7 @@ TEXT_KEYS = (
 # A comma, unless it is inside an interpolation.
 _SEPARATOR = re.compile(r",(?![^{]*})")
 # A list of values for one of these stays within a sweep.
-_LIST_KEYS = ("grid", "gpu.", "cases", "hydra.", "output_dir")
+_LIST_KEYS = ("grid", "gpu.", "cases", "accept", "hydra.", "output_dir")
 
 
 def split_override(text: str) -> tuple[str, str]:

@@ -8,6 +8,7 @@ from typing import Any
 
 import engine
 import experiments
+from engine.check.findings import Acceptances
 from engine.gpu import stored_form
 from experiments.catalogue import benchmark_file, is_benchmark_file
 from orchestrator.config.compose import Composed, as_list, compose_config, known_keys
@@ -29,6 +30,7 @@ _KINDS = {
     "measured_rows": _SWITCH,
     "allow_invalid": _SWITCH,
     "tune": _SWITCH,
+    "check": _SWITCH,
     "fidelity": experiments.Parameter("auto", choices=experiments.FIDELITIES),
     "timeout_s": _SECONDS,
     "budget_s": experiments.Parameter(1.0, low=0, high=MAX_SECONDS),
@@ -38,6 +40,7 @@ _KINDS = {
     "gate.worst_error": _FRACTION,
     "mlflow.max_point_runs": experiments.Parameter(0, low=0),
 }
+_LISTS = ("cases", "accept")
 _REQUIRED = ("name", "fidelity", "mlflow.max_point_runs")
 
 
@@ -62,6 +65,8 @@ class Settings:
     measured_rows: bool
     allow_invalid: bool
     fidelity: str
+    checking: tuple[bool, tuple[str, ...]]
+    """`check` and `accept`."""
     timeout_s: float | None
     budget_s: float | None
     workers: int | None
@@ -113,12 +118,16 @@ def _validate(composed: Composed) -> Settings:
         )
     axes = _without_stranded_axes(axes, composed, catalogue.benchmarks.values())
 
+    accept = tuple(map(str, as_list(values.get("accept"))))
+    Acceptances(accept)
+
     named = [catalogue.files.get(name, name) for name in selected]
     uri = options["mlflow.tracking_uri"]
     resolved = nest(options | {"mlflow.tracking_uri": uri and without_password(uri)})
     resolved["gpu"] = stored_form(gpu)
     resolved["grid"] = ({"benchmark": named} if named else {}) | axes | gpu_axes
     resolved["cases"] = as_list(values.get("cases"))
+    resolved["accept"] = list(accept)
     return Settings(
         name=options["name"],
         gpu=gpu,
@@ -132,6 +141,7 @@ def _validate(composed: Composed) -> Settings:
         measured_rows=bool(options["measured_rows"]),
         allow_invalid=bool(options["allow_invalid"]),
         fidelity=options["fidelity"],
+        checking=(bool(options["check"]), accept),
         timeout_s=options["timeout_s"],
         budget_s=options["budget_s"],
         workers=options["workers"],
@@ -165,9 +175,9 @@ class _Catalogue:
 
 def _parse_options(values: Mapping[str, Any]) -> dict[str, Any]:
     """Every setting apart from the GPU, the grid and the cases."""
-    keys = [key for key in known_keys() if key != "cases"]
+    keys = [key for key in known_keys() if key not in _LISTS]
     for key, value in values.items():
-        if key in keys or key == "cases" or key.startswith((GRID_PREFIX, GPU_PREFIX)):
+        if key in keys or key in _LISTS or key.startswith((GRID_PREFIX, GPU_PREFIX)):
             continue
         is_section = key == "grid" or any(name.startswith(f"{key}.") for name in keys)
         if is_section and value is not None:
@@ -199,7 +209,7 @@ def _unknown_key(key: str, values: Mapping[str, Any], options: list[str]) -> Bad
         return unknown_name("key", key, [GRID_PREFIX + key])
     rest = key.partition(".")[2]
     sections = [GRID_PREFIX + rest, GPU_PREFIX + rest] if rest else ["grid", "gpu"]
-    return unknown_name("key", key, [*options, *sections, "sweep", "cases"])
+    return unknown_name("key", key, [*options, *sections, "sweep", *_LISTS])
 
 
 def _parse(key: str, value: object, kind: experiments.Parameter) -> Any:

@@ -26,6 +26,7 @@ RESULT_COLUMNS = {
     "error": pa.string(),
     "fidelity": pa.string(),
     "verified": pa.bool_(),
+    "checked": pa.bool_(),
     "sim_ms": pa.float64(),
     "sampling_error": pa.float64(),
     "calibrated": pa.bool_(),

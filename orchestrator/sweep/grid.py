@@ -75,7 +75,15 @@ def expand(settings: Settings, measured: Iterable[MeasuredRow] = ()) -> Grid:
             if refusal:
                 grid.invalid[len(grid.points)] = refusal
             grid.points.append(
-                GridPoint(benchmark.name, params, gpu, settings.fidelity, gpu_axes, file)
+                GridPoint(
+                    benchmark.name,
+                    params,
+                    gpu,
+                    settings.fidelity,
+                    gpu_axes,
+                    file,
+                    *settings.checking,
+                )
             )
     _check_possible(grid, settings)
     return grid

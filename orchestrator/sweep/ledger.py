@@ -36,6 +36,7 @@ def fingerprint(point: GridPoint) -> str:
     """Covers all that a result depends on but a user's files, whose digest the table adds."""
     params = json.dumps(point.params, sort_keys=True)
     code = f"{own_code().digest} {sweeps_compiler()} {bool(point.file)}"
+    code += f" checked {point.accept}" * point.check
     return digest(point.benchmark, params, _gpu_digest(point.gpu), point.fidelity, code)
 
 
@@ -82,8 +83,8 @@ class Ledger:
         self._set(index, outcome | counters | self._truth.columns(point, result.sim_ms))
 
     def mark_verified(self, index: int) -> None:
-        """For a point whose outputs were checked in a run of their own."""
-        self._set(index, {"verified": True})
+        """For a point whose outputs were compared in a run of their own, under the checker."""
+        self._set(index, {"verified": True, "checked": True})
 
     def cell(self, index: int, column: str) -> Any:
         return self._columns[column][index]

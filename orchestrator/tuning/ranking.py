@@ -24,7 +24,7 @@ class Ranking:
     problem: Problem
     candidates: list[Candidate]
     failures: list[tuple[Solution, str]]
-    """The solutions that computed a wrong result or faulted, with the message."""
+    """The solutions that computed a wrong result, were flagged or faulted, with the message."""
 
     @property
     def winner(self) -> Candidate | None:
@@ -40,7 +40,7 @@ class Ranking:
         return self.problem.flops / (candidate.sim_ms * 1e9)
 
 
-FAILED = (Status.WRONG_RESULT, Status.ERROR)
+FAILED = (Status.WRONG_RESULT, Status.FLAGGED, Status.ERROR)
 
 
 def rank(rows: Iterable[Mapping[str, Any]], arch: str) -> list[Ranking]:

@@ -16,7 +16,7 @@ from orchestrator.results.table import Results
 from orchestrator.sweep.ledger import Ledger
 from orchestrator.sweep.sequel import Sequel
 from orchestrator.terminal import say
-from orchestrator.tuning.ranking import FAILED, Ranking, rank
+from orchestrator.tuning.ranking import FAILED, Candidate, Ranking, rank
 from orchestrator.tuning.section import ranking_section
 
 if TYPE_CHECKING:
@@ -48,14 +48,16 @@ class Tuner(Sequel):
         return [ranking_section(SweepView(results))]
 
     def _validations(self, ledger: Ledger) -> list[Task]:
-        """A functional run of each problem's fastest point, unless it has had one."""
+        """A checked functional run of each problem's fastest point, unless it has had one."""
         leaders = [ranking.candidates[0] for ranking in _rankings(ledger) if ranking.candidates]
         tasks = []
         for leader in leaders:
-            if not leader.is_validated and leader.index not in self._undecided:
+            if not _is_cleared(ledger, leader) and leader.index not in self._undecided:
                 point = ledger.points[leader.index]
                 params = point.params | {"noCheck": False}
-                checked = dataclasses.replace(point, params=params, fidelity="functional")
+                checked = dataclasses.replace(
+                    point, params=params, fidelity="functional", check=True
+                )
                 tasks.append(make_task(leader.index, checked))
         return tasks
 
@@ -78,7 +80,7 @@ class Tuner(Sequel):
         rankings = _rankings(ledger)
         winners = []
         for ranking in rankings:
-            if best := ranking.winner:
+            if (best := ranking.winner) and _is_cleared(ledger, best):
                 problem = ranking.problem
                 size = (problem.M, problem.N, problem.batch, problem.K)
                 winners.append(Winner(size, generate(best.solution), 1000 * ranking.tflops(best)))
@@ -104,6 +106,10 @@ class Tuner(Sequel):
             # That says nothing against the kernel, and the runner-up would fare no better.
             say(f"Could not validate {point}: {result.error}")
             self._undecided.add(index)
+
+
+def _is_cleared(ledger: Ledger, candidate: Candidate) -> bool:
+    return candidate.is_validated and bool(ledger.cell(candidate.index, "checked"))
 
 
 def _rankings(ledger: Ledger) -> list[Ranking]:

@@ -7,6 +7,7 @@ import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,6 +17,9 @@ from engine.runtime.hip.abi import HIP, Refusal, require
 from engine.runtime.hip.connection import Order, current
 from engine.runtime.hip.handles import Handle
 from engine.support.integers import round_up
+
+if TYPE_CHECKING:
+    from engine.check.run.initialised import Initialised
 
 _ALIGNMENT = 4096
 _SPARE_BYTES = 1 << 16
@@ -63,6 +67,7 @@ class Blocks:
     def __init__(self, memory: DeviceMemory, padding: int) -> None:
         self.memory = memory
         self.registered: list[Registered] = []
+        self.initialised: Initialised | None = None  # the checker's
         self._padding = round_up(padding, _ALIGNMENT)
         self._blocks: dict[int, Block] = {}  # by offset
         self._constants: dict[bytes, int] = {}
@@ -82,8 +87,14 @@ class Blocks:
         if pool:
             pool.used += size
             pool.most_used = max(pool.most_used, pool.used)
+        if self.initialised and kind == HIP.hipMemoryTypeDevice:
+            self.initialised.follow(allocation)
         address = allocation.address + self._padding
         return self.share(Block(allocation, address, size, kind, flags, pool, True))
+
+    def note_write(self, block: Block, address: int, size: int) -> None:
+        if self.initialised:
+            self.initialised.note_write(block.allocation, address - block.allocation.address, size)
 
     def share(self, block: Block) -> Block:
         allocation = block.allocation

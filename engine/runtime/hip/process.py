@@ -25,7 +25,9 @@ class Process:
         self.pid, self.settings, self.ledger = pid, settings, ledger
         self.gpu = settings.gpu
         memory = DeviceMemory(self.gpu.hbm_bytes, shared=True)
-        self.device = Device(self.gpu, settings.fidelity, lazy_loading=True, memory=memory)
+        self.device = Device(
+            self.gpu, settings.fidelity, True, memory, settings.check, settings.accept
+        )
         self.device.executor.completes_outputs = True
         self.device.services.write = self._hold_output
         self.device.services.on_pause = self._on_pause
@@ -33,6 +35,8 @@ class Process:
         self.timeline = Timeline(self.device.executor)
         self.streams = Streams(self.timeline, self.lock)
         self.blocks = Blocks(self.device.memory, settings.padding)
+        if checker := self.device.checker:
+            checker.listener, self.blocks.initialised = ledger.add_findings, checker.initialised
         self.code = Code(self.device, registry)
         self.handles = Handles()
         self.default_pool = self.pool = Pool()

@@ -84,6 +84,8 @@ class Copy(Command):
             return ready_us
         process, executor = self.process, self.process.device.executor
         to, source = self._block(self.to), self._block(self.source)
+        if to:
+            process.blocks.note_write(to, self.to.address, self.to.span(self.extent))
         if to and source:
             self.to.view(to, self.extent)[...] = self.source.view(source, self.extent)
             if self.is_on_device:
@@ -150,6 +152,7 @@ class Fill(Command):
             return ready_us
         process, block = self.process, self._block()
         allocation = block.allocation
+        process.blocks.note_write(block, self.to.address, self.to.span(self.extent))
         with process.blocks.mirrored() if block.type == _PINNED else contextlib.nullcontext():
             if self.value == 0 and _LARGE_BYTES <= self.size == allocation.size:
                 allocation.memory.arena.clear(allocation.offset, self.size)

@@ -6,6 +6,7 @@ import importlib
 import importlib.util
 import os
 import sys
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from engine.errors import ConfigError
@@ -21,13 +22,17 @@ if TYPE_CHECKING:
 
 
 def use_for_triton(
-    gpu: str | os.PathLike[str] | GpuConfig = "mi300x", fidelity: str = "full"
+    gpu: str | os.PathLike[str] | GpuConfig = "mi300x",
+    fidelity: str = "full",
+    check: bool = False,
+    accept: str | Sequence[str] = (),
 ) -> Device:
     """From now on, Triton's kernels and torch.compile's run on the Device that this returns.
 
-    Under `wavesweep exec`, that command's GPU and fidelity stand.
+    Under `wavesweep exec`, that command's GPU, fidelity and checking stand.
     """
-    settings = Settings(load_gpu(gpu), fidelity)
+    accepted = (accept,) if isinstance(accept, str) else tuple(accept)
+    settings = Settings(load_gpu(gpu), fidelity, check=check, accept=accepted)
     check_fidelity(settings.gpu, fidelity)
     if missing := [name for name in ("torch", "triton") if not importlib.util.find_spec(name)]:
         raise ConfigError(f"{missing[0]} is missing: install wavesweep with its `triton` extra")
@@ -39,6 +44,8 @@ def use_for_triton(
                 f"the program asked for {settings.gpu.name} in {fidelity} fidelity, "
                 f"and got exec's {given.gpu.name} in {given.fidelity} fidelity"
             )
+        if check and not given.check:
+            previous.warn("the program asked for the checker, which under exec needs --check")
         return previous.device
     simulation = Simulation(settings)
     device = simulation.device

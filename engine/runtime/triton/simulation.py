@@ -57,10 +57,12 @@ class Simulation:
     def device(self) -> Device:
         from engine.runtime.device import Device
 
-        gpu = self.settings.gpu
+        settings, gpu = self.settings, self.settings.gpu
         if gpu.arch not in _TARGETS:
             raise ConfigError(f"Triton runs on {' and '.join(_TARGETS)}, not on {gpu.arch}")
-        device = Device(gpu, self.settings.fidelity, memory=self.memory)
+        device = Device(gpu, settings.fidelity, False, self.memory, settings.check, settings.accept)
+        if device.checker and self.link:
+            device.checker.listener = functools.partial(self._tell, "add_findings")
         device.executor.completes_outputs = True
         device.services.on_pause = self._show_progress
         return device

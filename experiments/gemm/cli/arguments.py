@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import engine
+from engine.commands.checking import add_findings_options
 from experiments.gemm.cli import spellings
 from experiments.gemm.cli.results import YAML_FORMATS
 from experiments.gemm.errors import Unsupported
@@ -56,6 +57,13 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
         default="auto",
         help="of a benchmark; auto and sampled extrapolate costly work (default: auto)",
     )
+    add(
+        "--check",
+        type=Parameter(False).parse,
+        help="look for races, missing waits and uninitialised data (default: true for validate)",
+        **_SWITCH,
+    )
+    add_findings_options(parser)
 
 
 def file_path(text: str) -> Path:

@@ -5,7 +5,9 @@ import time
 from pathlib import Path
 from typing import Any
 
-from engine import loader
+from engine import CheckError, loader
+from engine.check.findings import report
+from engine.commands.checking import refuse_bad_options, save_if_asked
 from experiments.gemm import run
 from experiments.gemm.cli.arguments import chosen_gpu, given_options
 from experiments.gemm.cli.output import note, show
@@ -30,6 +32,8 @@ def run_steps(arguments: argparse.Namespace) -> None:
     runs = steps != ["generate"]
     if "validate" in steps and "benchmark" not in steps and Protocol.pick(options).noCheck:
         raise InvalidPoint("--noCheck leaves validate nothing to do")
+    if not runs and (arguments.check or arguments.accept or arguments.findings):
+        raise InvalidPoint("the checker needs a run: add validate")
     start_ns = time.perf_counter_ns()
     if arguments.load:
         kernel = _loaded_kernel(arguments.load, options)
@@ -56,19 +60,29 @@ def run_kernel(
     """Validates if asked to, and times if there is a protocol. Saves a wrong result too."""
     problem, gpu = results.problem, results.gpu
     show("problem", f"{problem.spell('M', 'N', 'K', 'batch', 'alpha', 'beta')} on {gpu.name}")
+    checks = validates if arguments.check is None else arguments.check
+    refuse_bad_options(arguments, checks)
+    findings = []
     try:
-        if validates:
-            run.validate(results.kernel, problem, gpu)
-            results.verified = True
+        if validates or checks:
+            findings = run.validate(results.kernel, problem, gpu, checks, arguments.accept)
+            results.verified, results.checked = True, checks
         if protocol:
             _benchmark(results, protocol, arguments.fidelity)
     except WrongResult as error:
         results.verified, results.error = False, str(error)
         save_results(results, arguments)
         raise
+    except CheckError as error:
+        results.error = str(error)
+        save_results(results, arguments)
+        save_if_asked(arguments, error.findings)
+        raise
     is_skipped = protocol and protocol.noCheck
     reason = "--noCheck" if is_skipped else "too large for a sampled run; use validate"
     show("validation", "passed" if results.verified else f"NOT validated ({reason})")
+    show("races, waits", report(findings) if checks else "not looked for (--check does that)")
+    save_if_asked(arguments, findings)
     save_results(results, arguments)
     save_timers(results, arguments)
 

@@ -1,8 +1,8 @@
 """Generate, validate and benchmark GEMM kernels on a simulated GPU: D = alpha A B + beta C.
 
 Without a command, a kernel is generated and benchmarked. generate, validate and benchmark can be
-given together. Exit status: 0 success; 1 bad options or no kernel generated; 2 wrong result;
-3 unsupported on this GPU, or no solution in a library.
+given together. Exit status: 0 success; 1 bad options, no kernel generated, or a finding of the
+checker; 2 wrong result; 3 unsupported on this GPU, or no solution in a library.
 """
 
 import argparse

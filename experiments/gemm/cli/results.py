@@ -50,6 +50,8 @@ class Results:
     protocol: Protocol | None = None
     measurement: Measurement | None = None
     verified: bool | None = None
+    checked: bool = False
+    """Whether the checker watched the validation, and had no finding."""
     error: str | None = None
 
     @property
@@ -103,7 +105,7 @@ def _ours(results: Results) -> dict[str, Any]:
         saved["protocol"] = results.protocol.to_options()
         saved |= dataclasses.asdict(results.measurement)
     failure = {"error": results.error} if results.error else {}
-    return saved | {"verified": results.verified} | failure
+    return saved | {"verified": results.verified, "checked": results.checked} | failure
 
 
 def _for_rrperf(results: Results) -> dict[str, Any]:

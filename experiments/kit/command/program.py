@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from engine.check.findings import report, unaccepted
+from engine.errors import CheckError
 from engine.runtime.session import Session, build_environment, launcher_folder
 from experiments.kit.command.lines import PLACEHOLDER, as_text, names_in, shell_script
 from experiments.kit.command.reading import COMBINATIONS, Tally, output_pattern, printed_times
@@ -63,7 +65,7 @@ class Command(Program):
         self.workspace = Workspace(watch, copied)
         self._lock = threading.Lock()
 
-    def simulate(self, point: Point, fidelity: str) -> Outcome:
+    def simulate(self, point: Point, fidelity: str, check: bool, accept: Sequence[str]) -> Outcome:
         recipe, arch = self._recipe, point.gpu.arch
         values = vars(point) | {GPU_PREFIX + name: x for name, x in point.gpu.to_dict().items()}
         tally = Tally(point.gpu, fidelity)
@@ -74,7 +76,7 @@ class Command(Program):
             build = partial(self._build, values, arch, settings) if recipe.build else None
             with (
                 self.workspace.built(sources, key, build),
-                closing(Session(tally, recipe.pad)) as session,
+                closing(Session(tally, recipe.pad, check, accept)) as session,
             ):
                 status, output, _ = self._shell(
                     recipe.run, values, session.environment() | settings
@@ -144,6 +146,8 @@ class Command(Program):
         }
 
     def _check(self, tally: Tally, status: int, output: str) -> None:
+        if found := unaccepted(tally.findings or []):
+            raise CheckError(report(found), found)
         if tally.first_fault:
             raise CommandError(tally.first_fault)
         if status:

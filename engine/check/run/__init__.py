@@ -1,0 +1,1 @@
+"""Watching a launch, in compiled code."""

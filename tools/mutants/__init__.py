@@ -1,0 +1,1 @@
+"""How many removed barriers, waits, fences and s_nops the checker notices."""
