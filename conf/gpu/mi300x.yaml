@@ -105,5 +105,6 @@ l2_dirty_share: 0.25  # fitted
 hbm_row_miss_bytes: 256  # fitted
 hbm_banks: 64  # JEDEC
 hbm_row_bytes: 1024  # JEDEC
-profiled_launch_us: 1.0  # fitted
+profiled_launch_us: 0.9
+scalar_issue_cycles: 4
 copy_efficiency: 0.9  # fitted

@@ -51,6 +51,7 @@ class GpuConfig:
     scalar_cache_bytes: int = within(2 * KIB, 16 * MIB, "bytes", "scalar cache of two CUs")
     scalar_cache_ways: int = within(1, 1024, "ways", "scalar cache associativity")
     scalar_latency_cycles: int = within(8, 256, "cycles", "scalar load that hits")
+    scalar_issue_cycles: float = within(0.25, 16, "cycles", "between loads of a scalar cache")
     scalar_miss_cycles: int = within(16, 512, "cycles", "extra time of a scalar load from L2")
 
     l1_bytes: int = within(2 * KIB, 16 * MIB, "bytes", "vector L1 of a CU")

@@ -16,13 +16,14 @@ from engine.runtime.executor import run_functionally
 from engine.runtime.timed_executor import TimedExecutor, Timing, difference
 from engine.sampling.habits import Habits, argument_words, pointers_of
 from engine.sampling.recurrence import Recurrence
-from engine.sampling.sampler import LEAST_GROUPS, Sampler
+from engine.sampling.sampler import ACCEPTED_ERROR, LEAST_GROUPS, Sampler
 
 _REPEAT_EFFORT = 6e6  # a run of launches is timed in full until it has cost this much
 _LAUNCH_EFFORT = 2e4
 _SURELY_CHEAP_EFFORT = 1e6
 _LONGEST_WARMING_RUN = 1024
 _CHECKS_OF_A_RUN = 32  # of launches whose arguments differ
+_REUSE_ERROR = 0.01
 _LEAST_ERROR = 0.005  # skipped work leaves the caches nearly, but not quite, as they would be
 
 
@@ -32,6 +33,8 @@ class SampledExecutor(TimedExecutor):
         self._habits: weakref.WeakKeyDictionary[Launch, Habits] = weakref.WeakKeyDictionary()
         self._group_efforts: weakref.WeakKeyDictionary[Launch, float] = weakref.WeakKeyDictionary()
         self._recurrence: Recurrence[Timing] = Recurrence()
+        self._costly_timings: dict[object, Timing] = {}  # by the work before, and the step
+        self._last_work: object = None
         self._seen_arguments: set[int] = set()
         self._steps, self._effort = 0, 0.0
         self._last_uses: dict[int, int] = {}  # the step, by a buffer's offset
@@ -47,17 +50,27 @@ class SampledExecutor(TimedExecutor):
         return max(totals["doubt_us"] / max(totals["busy_us"], 1e-9), _LEAST_ERROR)
 
     def time(self, launch: Launch, operations: np.ndarray) -> Timing:
-        if not (self._runs or self.completes_outputs) or launch.may_call_host:
+        if launch.may_call_host:
             self._recurrence.note(None)
             return self._time_anew(launch, operations)
         step, longest_stride = self._step_of(launch)
+        sequel = (self._last_work, step) if longest_stride == math.inf else None
+        self._last_work = (launch.constants.offset, launch.grid)
         kind = self._recurrence.kind_of(step)
         began = self._runs[0][1] if self._runs else 0.0
-        if self._effort > began + _REPEAT_EFFORT and (known := kind.take()):
+        is_in_run = bool(self._runs or self.completes_outputs)
+        known = self._costly_timings.get(sequel)
+        if not known and is_in_run and self._effort > began + _REPEAT_EFFORT:
+            known = kind.take()
+        if known:
             self._skip(launch, None)
+            self._note_writes(launch)
             error = max(known.error or 0.0, kind.error, _LEAST_ERROR)
             return known if known.error == error else dataclasses.replace(known, error=error)
         timing = self._time_anew(launch, operations)
+        if sequel and timing.error and (timing.error <= ACCEPTED_ERROR or not self._written):
+            error = math.hypot(timing.error, _REUSE_ERROR)
+            self._costly_timings[sequel] = dataclasses.replace(timing, error=error)
         time_us = self.gpu.launch_us + timing.totals["peak_clock_us"]
         self.totals["doubt_us"] += kind.learn(timing, time_us, longest_stride)
         return timing
@@ -98,15 +111,21 @@ class SampledExecutor(TimedExecutor):
         finally:
             self._written.pop()
 
+    def benchmark(self, queue_work: Callable[[], object], cold: bool) -> float:
+        self._last_uses.clear()  # the caches are emptied
+        return super().benchmark(queue_work, cold)
+
     def upload(self, offset: int, size: int) -> None:
         super().upload(offset, size)
         self._last_uses.pop(offset, None)
         self._recurrence.note(size)
+        self._last_work = size
 
     def transfer(self, destination: Buffer, source: Buffer | None) -> None:
         super().transfer(destination, source)
         self._last_uses[destination.offset] = self._steps
-        self._recurrence.note((destination.nbytes, source is None))
+        self._last_work = (destination.nbytes, source is None)
+        self._recurrence.note(self._last_work)
         for written in self._written:
             written.append(destination.allocation)
 
@@ -141,11 +160,11 @@ class SampledExecutor(TimedExecutor):
         is_cheap = launch.groups * self._group_efforts.get(launch, math.inf) < _SURELY_CHEAP_EFFORT
         if launch.groups >= LEAST_GROUPS and not (is_cheap or launch.may_call_host):
             sampler = Sampler(self.chip, launch, operations, self._habits_of(launch))
-            estimate = sampler.estimate()
+            estimate = sampler.estimate(is_warm_up=bool(self._written))
             self.executed_instructions += sampler.executed_instructions
         if sampler and estimate:
             self._skip(launch, sampler)
-            self._effort += _REPEAT_EFFORT
+            self._effort += _LAUNCH_EFFORT + _REPEAT_EFFORT
             timing = self.timing_of(launch, operations, estimate.tally, estimate.error)
         else:
             timing = super().time(launch, operations)
@@ -157,11 +176,14 @@ class SampledExecutor(TimedExecutor):
                 each.incomplete for each in self._habits_of(launch).read_by(launch)
             ):
                 self._spoil(self._habits_of(launch).written_by(launch))
+        self._note_writes(launch)
+        return timing
+
+    def _note_writes(self, launch: Launch) -> None:
         for written in self._written:
             written += (
                 each for each in self._habits_of(launch).written_by(launch) if each not in written
             )
-        return timing
 
     def _skip(self, launch: Launch, sampler: Sampler | None) -> None:
         """The launch has a time, but has not yet written anything."""

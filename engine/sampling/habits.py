@@ -54,14 +54,15 @@ class Habits:
         addresses = _union(origins.addresses.values())
         choices = _union(origins.conditions.values()) | origins.lane_choices
 
-        self.needs_whole_survey = flow.has_calls or bool(
-            exits & (DATA | ERRATIC) or addresses & DATA
+        self.has_atomics = any("atomic" in item.name for item in flow.instructions)
+        self.gathers = bool(addresses & DATA)
+        self.needs_whole_survey = (
+            flow.has_calls or bool(exits & (DATA | ERRATIC)) or (self.gathers and self.has_atomics)
         )
         """A few workgroups could hold most of the cost, where only running all would find them."""
         self.has_uneven_loops = bool(flow.reachable(self._uneven_branches) & flow.in_loops)
         self.follows_data = flow.has_calls or bool((choices | addresses) & DATA)
         """The same arguments may take another time."""
-        self.has_atomics = any("atomic" in item.name for item in flow.instructions)
         self.communicates = any(
             "dst" in item.operands
             and ("atomic" in item.name or item.fields.get("sc1") or item.fields.get("glc"))

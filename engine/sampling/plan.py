@@ -1,11 +1,12 @@
 """Choosing which savings a regular launch gets. They are tried from the safest on."""
 
 from dataclasses import dataclass
+from enum import Enum, auto
 
 from engine.emulator.launch import Launch
 from engine.gpu import LINE_BYTES, GpuConfig
 from engine.sampling.habits import Habits
-from engine.sampling.regularity import are_dies_alike, is_steady
+from engine.sampling.regularity import are_dies_alike, busiest_die, is_even, is_steady
 from engine.sampling.scouts import Feature
 from engine.sampling.survey import Survey
 from engine.sampling.windows import Windows, plan_windows
@@ -26,15 +27,17 @@ class Plan:
     windows: Windows
     share: float  # of each wave that runs
     effort: float
+    busiest_die: int | None = None  # of an uneven launch, which it alone is timed for
+
+
+class Care(Enum):
+    HASTY = auto()  # for a warm-up, whose time matters little
+    USUAL = auto()
+    WARY_OF_SLICES = auto()
 
 
 def plan_sample(
-    gpu: GpuConfig,
-    launch: Launch,
-    habits: Habits,
-    survey: Survey,
-    budget: float,
-    distrusts_slices: bool,
+    gpu: GpuConfig, launch: Launch, habits: Habits, survey: Survey, budget: float, care: Care
 ) -> Plan | None:
     """None if too little can be saved."""
     mean = survey.mean
@@ -58,15 +61,23 @@ def plan_sample(
         least = _LEAST_CUT_INSTRUCTIONS / survey.wave_instructions.max()
         share = max(min(budget / whole.effort / _CUT_RUNS, _LARGEST_CUT), least)
         are_trips_equal = survey.variation(Feature.BRANCHES) <= _MOST_TRIP_VARIATION
-        can_cut = share <= _LARGEST_CUT and are_trips_equal and is_steady(survey, share)
+        is_safe = care is Care.HASTY or (are_trips_equal and is_steady(survey, share))
+        can_cut = share <= _LARGEST_CUT and is_safe
         return plan(whole.dies, share) if can_cut else whole
 
-    chosen = plan(gpu.xcds, 1.0)
+    whole_effort = launch.groups * survey.effort
     is_shared = habits.communicates or (habits.has_atomics and mean[Feature.ATOMIC_STEPS] > 0)
-    is_costly = chosen.effort > _SLICE_BEYOND * budget
-    if distrusts_slices:
-        is_costly = cut(chosen).effort > _CUTS_BEYOND * budget
-    if is_costly and not is_shared and are_dies_alike(survey, gpu.xcds):
-        chosen = plan(1, 1.0)
-    chosen = cut(chosen)
-    return chosen if chosen.effort * _LEAST_SAVING <= launch.groups * survey.effort else None
+    if care is not Care.HASTY and not is_even(survey):
+        # Nothing of the grid can be left out, but the busiest die may still decide the time.
+        if is_shared or not survey.is_whole or (die := busiest_die(survey, gpu.xcds)) is None:
+            return None
+        everything = Windows([(0, launch.groups)], launch.capacity, 0)
+        chosen = Plan(1, everything, 1.0, whole_effort / gpu.xcds, die)
+    else:
+        can_slice = not is_shared and (care is Care.HASTY or are_dies_alike(survey, gpu.xcds))
+        chosen = plan(gpu.xcds, 1.0)
+        is_costly = chosen.effort > _SLICE_BEYOND * budget
+        if care is Care.WARY_OF_SLICES:
+            is_costly = cut(chosen).effort > _CUTS_BEYOND * budget
+        chosen = cut(plan(1, 1.0) if is_costly and can_slice else chosen)
+    return chosen if chosen.effort * _LEAST_SAVING <= whole_effort else None

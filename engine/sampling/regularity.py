@@ -5,7 +5,7 @@ import numpy as np
 from engine.sampling.scouts import Feature
 from engine.sampling.survey import Survey
 
-_TOLERANCE = 0.06
+_TOLERANCE, _DIE_TOLERANCE = 0.06, 0.02
 # What one of each feature costs at most, in instructions. Differences that cost little are ignored.
 _WEIGHTS = {
     Feature.INSTRUCTIONS: 1,
@@ -39,14 +39,31 @@ def _alike(survey: Survey, parts: list[np.ndarray]) -> bool:
     )
 
 
-def is_even(survey: Survey, rounds: float) -> bool:
-    """Whether all stretches of the grid do the same, and no workgroup outlasts the others."""
+def has_straggler(survey: Survey, rounds: float) -> bool:
+    """Whether a workgroup may outlast the others by a notable share of the launch."""
     excess = max(
         survey.most[each] / max(survey.mean[each], 1)
         for each in (Feature.LONGEST_WAVE, Feature.INSTRUCTIONS)
     )
-    has_straggler = excess > _LONGEST_RATIO and (excess - 1) / rounds > _LONGEST_SHARE
-    return not has_straggler and _alike(survey, survey.strata())
+    return excess > _LONGEST_RATIO and (excess - 1) / rounds > _LONGEST_SHARE
+
+
+def is_even(survey: Survey) -> bool:
+    """Whether all stretches of the grid do the same."""
+    return _alike(survey, survey.strata())
+
+
+def busiest_die(survey: Survey, dies: int) -> int | None:
+    """The one that has the most of every kind of work, and the longest workgroup, if one has.
+
+    The survey is whole.
+    """
+    parts = [survey.features[die::dies] for die in range(dies)]
+    costs = np.array([part[:, _JUDGED].sum(0) * _COSTS for part in parts])
+    longest = np.array([part[:, Feature.LONGEST_WAVE].max() for part in parts])
+    die = int(costs.sum(1).argmax())
+    has_most = (costs.max(0) - costs[die] <= _DIE_TOLERANCE * costs[die].max()).all()
+    return die if has_most and longest[die] >= (1 - _DIE_TOLERANCE) * longest.max() else None
 
 
 def are_dies_alike(survey: Survey, dies: int) -> bool:

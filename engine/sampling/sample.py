@@ -25,6 +25,7 @@ from engine.timing.totals import executions_of
 
 # What each saving is seen to cost even when nothing speaks against it, as shares of the time.
 _WINDOWS_ERROR, _SLICE_ERROR, _CUTS_ERROR = 0.012, 0.015, 0.015
+_UNEVEN_ERROR = 0.03
 _NOTABLE_SHARE = 0.1
 _EXACT_VARIATION = 0.02
 _SHORTEST_CUT_WAVE = 400
@@ -95,15 +96,19 @@ class Sample:
         estimate = self._run_cut_short() if plan.share < 1 else self._run_windows(1.0)
         if self._groups == self._launch.groups:
             return estimate
-        tally = Tally(estimate.tally.vector * self._launch.groups / self._groups)
+        scale, error = self._launch.groups / self._groups, estimate.error
+        if plan.busiest_die is not None:
+            instructions = self._launch.groups * self._survey.mean[Feature.INSTRUCTIONS]
+            scale, error = instructions / estimate.tally.events["instructions"], _UNEVEN_ERROR
+        tally = Tally(estimate.tally.vector * scale)
         tally.events["cycles"] = estimate.tally.events["cycles"]
-        return Estimate(tally, estimate.error)
+        return Estimate(tally, error)
 
     def _run_windows(self, share: float) -> Estimate:
         """With waves cut to a share of their length."""
         chip, plan, survey, launch = self._chip, self._plan, self._survey, self._launch
         journal = Journal(launch)
-        chip.start(launch, self._operations, plan.windows.ranges, plan.dies)
+        chip.start(launch, self._operations, plan.windows.ranges, plan.dies, plan.busiest_die or 0)
         chip.observe_with(journal.observer, journal.address)
         lengths = survey.wave_instructions
         cut = Cut(
@@ -209,10 +214,11 @@ class Sample:
         refetched = events["hbm_busy_bytes"] * max(1 - self._footprint / fetched, 0)
         hits = events["infinity_cache_hits"] * LINE_BYTES * (not self._fits)
         probe_ns = events["fabric_writes"] / 2 * gpu.snoop_ns / gpu.snoop_banks
-        unsure = min(((refetched + hits) / gpu.hbm_gbps + probe_ns) / ns, 1)
+        probe_ns *= self._survey.rewrites or self._footprint < 2 * gpu.xcds * gpu.l2_bytes
+        unsure = min(((refetched + hits) * _HBM_COST / gpu.hbm_gbps + probe_ns) / ns, 1)
         # A resource that is far from full holds little up.
         held_up = min(unsure * max(unsure, share / 2), share)
-        return _SLICE_ERROR * (0.3 + 0.7 * share + 2 * off_die_use(gpu, tally)) + held_up
+        return _SLICE_ERROR * (0.3 + 0.7 * share + off_die_use(gpu, tally)) + held_up
 
     def _cache_error(self, tally: Tally) -> float:
         """What the caches would hold is unsure where the footprint is close to their size."""

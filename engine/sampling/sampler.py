@@ -1,13 +1,15 @@
 """Sampling one launch, if it is costly and can be shown to be regular."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from engine.emulator.launch import Launch
 from engine.errors import KernelFault
 from engine.sampling.cuts import Cut, main_loop_end
 from engine.sampling.habits import Habits
-from engine.sampling.plan import plan_sample
-from engine.sampling.regularity import is_even
+from engine.sampling.plan import Care, Plan, plan_sample
+from engine.sampling.regularity import has_straggler, is_even
 from engine.sampling.sample import Estimate, Sample
 from engine.sampling.scouts import Feature
 from engine.sampling.survey import Survey, corner_ids, spread_ids
@@ -19,6 +21,10 @@ _ARITHMETIC_FULL_EFFORT = 3e6
 _SCOUT_EFFORT = 4e6
 LEAST_GROUPS = 8
 _LEAST_SCOUTS, _LEAST_UNEVEN_SCOUTS, _MOST_SCOUTS = 2, 16, 512
+# Scattered lanes make a workgroup only so much dearer, so those that these miss count for little.
+_GATHERING_SCOUTS = 2048
+# What such a long warm-up leaves in L2 matters little to the launch after it.
+_HASTY_EFFORT, _HASTY_ERROR = 2e8, 0.25
 _HURRIED_TRIPS = 8  # a shorter loop is not worth leaving
 _MOST_VARIATION = 0.3  # beyond it, a few scouts say too little
 ACCEPTED_ERROR = 0.045
@@ -34,57 +40,79 @@ class Sampler:
         self.survey: Survey | None = None
         self.executed_instructions = 0
 
-    def estimate(self) -> Estimate | None:
+    def estimate(self, is_warm_up: bool) -> Estimate | None:
         """None if the launch should be timed in full."""
         launch = self._launch
-        self.survey = survey = self._survey()
-        if survey is None or not is_even(survey, launch.groups / launch.capacity):
+        first = self._scouted(spread_ids(launch.groups, 1))
+        if first is None or self._is_cheap(first):
+            return None
+        is_hasty = is_warm_up and launch.groups * first.effort > _HASTY_EFFORT
+        self.survey = survey = self._survey(first.effort, is_hasty)
+        if survey is None:
             return None
         restore_caches = self._chip.save_caches()
-        estimate = self._sample(survey, SAMPLE_EFFORT, distrusts_slices=False)
-        if estimate is None or estimate.error <= ACCEPTED_ERROR:
-            return estimate
-        restore_caches()
-        estimate = self._sample(
-            survey, SAMPLE_EFFORT * _GROWTH, estimate.slice_error > ACCEPTED_ERROR / 2
-        )
-        is_bearable = launch.groups * survey.effort <= _BEARABLE_EFFORT
-        if estimate is not None and estimate.error <= (ACCEPTED_ERROR if is_bearable else 1):
-            return estimate
-        restore_caches()
-        return None
+        estimate = self._sample_until_sure(survey, is_hasty, restore_caches)
+        if estimate is None:
+            restore_caches()
+        return estimate
 
-    def _sample(self, survey: Survey, budget: float, distrusts_slices: bool) -> Estimate | None:
-        chip, launch = self._chip, self._launch
-        plan = plan_sample(chip.gpu, launch, self._habits, survey, budget, distrusts_slices)
+    def _sample_until_sure(
+        self, survey: Survey, is_hasty: bool, restore_caches: Callable[[], None]
+    ) -> Estimate | None:
+        gpu, launch, habits = self._chip.gpu, self._launch, self._habits
+        care = Care.HASTY if is_hasty else Care.USUAL
+        plan = plan_sample(gpu, launch, habits, survey, SAMPLE_EFFORT, care)
         if plan is None:
             return None
-        sample = Sample(chip, launch, self._operations, self._habits, survey, plan)
+        estimate = self._sample(survey, plan)
+        if is_hasty and estimate.error < 1:
+            return Estimate(estimate.tally, max(estimate.error, _HASTY_ERROR))
+        if estimate.error <= ACCEPTED_ERROR:
+            return estimate
+        if estimate.slice_error > ACCEPTED_ERROR / 2:
+            care = Care.WARY_OF_SLICES
+        larger = plan_sample(gpu, launch, habits, survey, SAMPLE_EFFORT * _GROWTH, care)
+        if larger is not None and larger != plan:
+            restore_caches()
+            estimate = self._sample(survey, larger)
+        is_bearable = launch.groups * survey.effort <= _BEARABLE_EFFORT
+        return estimate if estimate.error <= (ACCEPTED_ERROR if is_bearable else 1) else None
+
+    def _sample(self, survey: Survey, plan: Plan) -> Estimate:
+        sample = Sample(self._chip, self._launch, self._operations, self._habits, survey, plan)
         estimate = sample.run()
         self.executed_instructions += sample.executed_instructions
         return estimate
 
-    def _survey(self) -> Survey | None:
-        """None for a launch that is cheap, or whose workgroups wait for each other."""
+    def _survey(self, group_effort: float, is_hasty: bool) -> Survey | None:
+        """None if no sample could stand for the launch."""
         launch, habits = self._launch, self._habits
-        first = self._scouted(spread_ids(launch.groups, 1))
-        if first is None or self._is_cheap(first):
-            return None
         least = _LEAST_UNEVEN_SCOUTS if habits.has_uneven_loops else _LEAST_SCOUTS
-        count = int(min(max(_SCOUT_EFFORT / first.effort, least), _MOST_SCOUTS))
-        if not habits.needs_whole_survey and count <= launch.groups // 4:
+        count = int(min(max(_SCOUT_EFFORT / group_effort, least), _MOST_SCOUTS))
+        if habits.gathers and not is_hasty:
+            count = _GATHERING_SCOUTS
+        is_few = count <= launch.groups // 4
+        # Only a slice could save an uneven launch, and that needs the whole survey.
+        is_worth_a_slice = launch.groups * group_effort > _HASTY_EFFORT
+        if is_few and (is_hasty or not habits.needs_whole_survey or not is_worth_a_slice):
             survey = self._scouted(spread_ids(launch.groups, count), corner_ids(launch.grid))
-            if survey is None or not is_even(survey, launch.groups / launch.capacity):
+            if survey is None or is_hasty:
+                return survey
+            if self._has_straggler(survey) or not (is_worth_a_slice or is_even(survey)):
                 return None
             is_telling = survey.variation(Feature.INSTRUCTIONS) <= _MOST_VARIATION
-            if is_telling and not self._misses_a_loop(survey):
+            if (
+                not habits.needs_whole_survey
+                and is_telling
+                and is_even(survey)
+                and not self._misses_a_loop(survey)
+            ):
                 return survey
-        elif launch.groups >= 4 * _MOST_SCOUTS:
-            # Most irregular launches give themselves away long before all have run.
-            some = self._scouted(spread_ids(launch.groups, min(count * 4, _MOST_SCOUTS)))
-            if some is None or not is_even(some, launch.groups / launch.capacity):
-                return None
-        return self._scouted(np.arange(launch.groups))
+        survey = self._scouted(np.arange(launch.groups))
+        return None if survey is None or self._has_straggler(survey) else survey
+
+    def _has_straggler(self, survey: Survey) -> bool:
+        return has_straggler(survey, self._launch.groups / self._launch.capacity)
 
     def _misses_a_loop(self, survey: Survey) -> bool:
         """Whether some other workgroup may enter a loop that no scout did.

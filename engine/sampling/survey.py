@@ -148,6 +148,15 @@ class Survey:
         return found
 
     @property
+    def rewrites(self) -> bool:
+        """Whether some range is both read and written."""
+        used = self._uses[self._uses["lowest"] < NEVER]
+        read, written = used[used["writes"] == 0], used[used["writes"] != 0, None]
+        return bool(
+            ((read["lowest"] <= written["highest"]) & (written["lowest"] <= read["highest"])).any()
+        )
+
+    @property
     def footprint(self) -> float:
         """The bytes that the launch touches, or somewhat more."""
         touched = Feature.NEW_LINES if self.is_whole else Feature.FAR_LINES

@@ -79,8 +79,9 @@ class Chip:
         operations: np.ndarray,
         ranges: Sequence[tuple[int, int]] | None = None,
         dies: int | None = None,
+        first_die: int = 0,
     ) -> None:
-        """Get ready to time the workgroups in `ranges` of ids, or those on the first `dies`.
+        """Get ready to time the workgroups in `ranges` of ids, or those of only some `dies`.
 
         Those then have only their share of the fabric and the memory.
         """
@@ -93,7 +94,7 @@ class Chip:
         self._dies["launch"], self._dies["profile"] = launch.address, address_of(self._profile)
         state["operations"], state["used_dies"] = address_of(operations), dies or gpu.xcds
         state["ranges"], state["range_count"] = address_of(self._ranges), len(self._ranges)
-        state["observer"] = record_access.address
+        state["observer"], state["first_die"] = record_access.address, first_die
         share = state["used_dies"] / gpu.xcds  # of what all dies share
         # Fewer channels of the usual speed, since slower ones would add to each miss's latency.
         state["used_channels"] = channels = max(round(gpu.memory_channels * share), 1)
@@ -250,6 +251,7 @@ class Chip:
         lines = gpu.scalar_cache_bytes // SECTOR_BYTES
         ways = self._shape("scalar_cache", lines, gpu.scalar_cache_ways)
         give("scalar_caches", divide_up(cus, 2) * 2 * WAY_BYTES * ways)
+        give("scalar_ports", divide_up(cus, 2) * 8)
         self._pages = give("pages", 16 * gpu.die_tlb_entries)
 
         ways = self._shape("l2", gpu.l2_bytes // LINE_BYTES, gpu.l2_ways)

@@ -51,6 +51,8 @@ def _reset_compute_unit(chip: Any, die: Any, index: int) -> None:
     cu.scalar_cache = die.scalar_caches + 2 * pair * size
     cu.scalar_cells = cu.scalar_cache + size
     clear_bytes((cu.scalar_cache, size))
+    cu.scalar_port = die.scalar_ports + 8 * pair
+    clear_bytes((cu.scalar_port, 8))
     i64_at(die.active)[index] = address
     die.active_count += 1
 

@@ -12,7 +12,8 @@ def has_group(chip: Any, die: Any) -> bool:
         if die.next_range == chip.range_count:
             return False
         pair = i64_at(chip.ranges + 16 * die.next_range)
-        die.next_group, die.range_end = pair[0] + (die.index - pair[0]) % chip.xcds, pair[1]
+        die.next_group = pair[0] + (chip.first_die + die.index - pair[0]) % chip.xcds
+        die.range_end = pair[1]
         die.next_range += 1
     return True
 

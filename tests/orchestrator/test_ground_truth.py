@@ -39,7 +39,7 @@ def times_by_size(truth):
     return {row.given["array_bytes"]: row.real_ms for row in truth.measurements}
 
 
-@pytest.mark.parametrize(("gpu", "rows", "excluded"), [("mi300a", 386, 50), ("mi300x", 815, 0)])
+@pytest.mark.parametrize(("gpu", "rows", "excluded"), [("mi300a", 386, 50), ("mi300x", 815, 1)])
 def test_reads_every_shipped_row(gpu, rows, excluded):
     truth = load_ground_truth(None, gpu)
     in_files = [

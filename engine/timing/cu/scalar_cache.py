@@ -2,17 +2,20 @@
 
 from typing import Any
 
-from engine.support.native import i64_at, inlined, word
+from engine.support.native import f64_at, i64_at, inlined, word
 from engine.timing.cu.tlb import translate
 from engine.timing.memory.hashing import remainder
 from engine.timing.memory.l2 import read_l2
-from engine.timing.memory.link import after_arrival
+from engine.timing.memory.link import after_arrival, served
 from engine.timing.memory.tags import look_up, set_at
 
 
 @inlined
 def load_scalar(chip: Any, die: Any, cu: Any, wave: Any, operation: Any, time: int) -> float:
     """Times a trace entry. Returns when it completes, as far as that is known."""
+    port = f64_at(cu.scalar_port)
+    port[0] = served(chip, port[0], chip.scalar_issue_cycles)
+    time = max(time, int(port[0] - chip.scalar_issue_cycles))
     entry, cache, done = wave.cursor, chip.scalar_cache, float(time + chip.scalar_latency_cycles)
     delay = float(chip.scalar_miss_cycles + chip.scalar_latency_cycles)
     wave.cursor += 12
