@@ -155,7 +155,7 @@ class Chip:
     def forget(self, offset: int, size: int) -> None:
         """Drop a range from the caches, as an upload does."""
         if not self.is_cold:
-            self.empty_l2()
+            self.drop_from_l2(offset, size)
             if self.gpu.infinity_cache_bytes:
                 set_lines(self._address, *_lines(offset, size), 0)
 

@@ -190,11 +190,12 @@ def invalidate(chip: Any, die: Any, line: int) -> None:
 
 
 @inlined
-def drop_clean_lines(chip: Any, die: Any) -> None:
+def drop_clean_lines(chip: Any, die: Any, first_line: int, end_line: int) -> None:
     for index in range(chip.l2.sets):
         tags = set_at(chip.l2, die.l2, index)
         for way in range(chip.l2.ways):
-            if not flags_of(chip.l2, tags)[way] & _DIRTY:
+            is_clean = not flags_of(chip.l2, tags)[way] & _DIRTY
+            if is_clean and first_line <= line_in(tags, way) < end_line:
                 drop(chip.l2, tags, way)
 
 

@@ -13,16 +13,21 @@ _FIRST_UNUSED_LINE = 1 << 31  # beyond device memory
 @entry_point
 def drop_from_l2s(chip_address: int, first_line: int, end_line: int) -> None:
     chip = chip_at(chip_address)
+    cache = chip.l2
     for index in range(chip.xcds):
-        for line in range(first_line, end_line):
-            invalidate(chip, die_at(chip.dies + index * DIE_BYTES), line)
+        die = die_at(chip.dies + index * DIE_BYTES)
+        if end_line - first_line <= cache.sets * cache.ways // 8:
+            for line in range(first_line, end_line):
+                invalidate(chip, die, line)
+        else:  # it is quicker to look at what L2 holds
+            drop_clean_lines(chip, die, first_line, end_line)
 
 
 @entry_point
 def displace_l2s(chip_address: int) -> None:
     chip = chip_at(chip_address)
     for index in range(chip.used_dies):
-        drop_clean_lines(chip, die_at(chip.dies + index * DIE_BYTES))
+        drop_clean_lines(chip, die_at(chip.dies + index * DIE_BYTES), 0, _FIRST_UNUSED_LINE)
 
 
 @entry_point
