@@ -30,7 +30,7 @@ _NOTABLE_SHARE = 0.1
 _EXACT_VARIATION = 0.02
 _SHORTEST_CUT_WAVE = 400
 # A footprint surely fits a cache below the first share of it, and surely does not above the second.
-_INFINITY_CACHE_FIT, _L2_FIT = (0.92, 1.15), (0.7, 1.5)
+_INFINITY_CACHE_FIT, _L2_FIT = (0.92, 1.1), (0.7, 1.5)
 _HBM_COST = 0.25  # the most that a time grows by when its data moves out of the Infinity Cache
 
 
@@ -39,6 +39,7 @@ class Estimate:
     tally: Tally
     error: float  # the distance from a full run that is not likely to be passed, as a share
     slice_error: float = 0.0  # the part of it that comes from one die standing for all
+    leaves_caches_right: bool = False
 
 
 class Sample:
@@ -77,7 +78,7 @@ class Sample:
         maybe = max(again, again_in_l2 * is_cut_or_windowed, surely)
         if self._fits:
             self._leave_caches(fetched)
-        if maybe > _NOTABLE_SHARE and self._memory_share(estimate.tally) > _NOTABLE_SHARE / 2:
+        if maybe > _NOTABLE_SHARE and self._memory_share(estimate.tally) > _NOTABLE_SHARE:
             self._displaces = surely > _NOTABLE_SHARE
             warm = self._run_as_found()
             vector = surely * warm.tally.vector + (1 - surely) * estimate.tally.vector
@@ -89,7 +90,18 @@ class Sample:
         self._leave_caches(0)
         slice_error = self._slice_error(estimate.tally)
         error = float(np.hypot(estimate.error, slice_error)) + self._cache_error(estimate.tally)
-        return Estimate(estimate.tally, error, slice_error)
+        return Estimate(estimate.tally, error, slice_error, self._leaves_caches_right)
+
+    @property
+    def _leaves_caches_right(self) -> bool:
+        """Whether it is clear what they hold afterwards, however well the time is known."""
+        gpu = self._chip.gpu
+        return self._footprint > 2 * gpu.xcds * gpu.l2_bytes and not self._nearly_fits
+
+    @property
+    def _nearly_fits(self) -> bool:
+        low, high = (each * self._chip.gpu.infinity_cache_bytes for each in _INFINITY_CACHE_FIT)
+        return low < self._footprint < high
 
     def _run_as_found(self) -> Estimate:
         plan = self._plan
@@ -225,8 +237,8 @@ class Sample:
         gpu, events, share = self._chip.gpu, tally.events, self._memory_share(tally)
         fabric_bytes = events["fabric_read_bytes"] + events["fabric_write_bytes"]
         ns = events["cycles"] / gpu.clock_mhz * 1000
-        error, cache = 0.0, gpu.infinity_cache_bytes
-        if _INFINITY_CACHE_FIT[0] * cache < self._footprint < _INFINITY_CACHE_FIT[1] * cache:
+        error = 0.0
+        if self._nearly_fits:
             error += _HBM_COST * share * min(2 * fabric_bytes / gpu.hbm_gbps / ns, 1)
         if self._footprint < 2 * gpu.xcds * gpu.l2_bytes:  # earlier launches may have left it in L2
             error += min(self._footprint / gpu.infinity_cache_gbps / ns, share)

@@ -51,13 +51,13 @@ class Sampler:
         if survey is None:
             return None
         restore_caches = self._chip.save_caches()
-        estimate = self._sample_until_sure(survey, is_hasty, restore_caches)
+        estimate = self._sample_until_sure(survey, is_warm_up, is_hasty, restore_caches)
         if estimate is None:
             restore_caches()
         return estimate
 
     def _sample_until_sure(
-        self, survey: Survey, is_hasty: bool, restore_caches: Callable[[], None]
+        self, survey: Survey, is_warm_up: bool, is_hasty: bool, restore_caches: Callable[[], None]
     ) -> Estimate | None:
         gpu, launch, habits = self._chip.gpu, self._launch, self._habits
         care = Care.HASTY if is_hasty else Care.USUAL
@@ -67,7 +67,8 @@ class Sampler:
         estimate = self._sample(survey, plan)
         if is_hasty and estimate.error < 1:
             return Estimate(estimate.tally, max(estimate.error, _HASTY_ERROR))
-        if estimate.error <= ACCEPTED_ERROR:
+        is_enough = is_warm_up and estimate.leaves_caches_right and estimate.error < 1
+        if is_enough or estimate.error <= ACCEPTED_ERROR:
             return estimate
         if estimate.slice_error > ACCEPTED_ERROR / 2:
             care = Care.WARY_OF_SLICES

@@ -104,7 +104,9 @@ def time_windows(
     added, doubt = _charge(np.array(stretches), np.array(counts), skipped, group_instructions)
     # Deep queues hide a bottleneck for longer than a window lasts.
     use = off_die_use(chip.gpu, Tally(added)) / die_share
-    Tally(added).events["cycles"] *= max(use, 1)
+    if use > 1:
+        doubt = max(doubt - (use - 1) * Tally(added).events["cycles"], doubt / 4)
+        Tally(added).events["cycles"] *= use
     return Timed(Tally(tally.vector + added), doubt)
 
 
@@ -130,6 +132,6 @@ def _charge(
     added.events["cycles"] *= 2 / (1 + dispatched.sum() / executed.sum())
     drift = abs(executed.sum() / dispatched.sum() - 1)
     # Where two stretches differ, the change may lie anywhere between them.
-    rates = cycles / (executed + dispatched) * 2
-    change = np.abs(np.diff(rates)).mean() / rates.mean() / np.sqrt(len(rates))
+    rates = cycles / np.array([executed, dispatched])
+    change = (np.abs(np.diff(rates)).mean(1) / rates.mean(1)).min() / np.sqrt(len(cycles))
     return added.vector, added.events["cycles"] * (change + drift / 2)

@@ -36,7 +36,7 @@ def _serve(chip: Any, fabric: Any, die: int, request: Any) -> None:
         note_reader(chip, request, way, die)
         fabric.read_delay = time - request.time
     else:
-        time = snoop(chip, fabric, queues, request, way, die, time)
+        time = snoop(chip, fabric, queues, request, way, time)
     if request.kind == Kind.ATOMIC:
         time = run_atomic(chip, fabric, channel, np.int64(request.line), detail, time)
     request.time = time + chip.l2_miss_cycles

@@ -26,19 +26,14 @@ def note_reader(chip: Any, request: Any, way: int, die: int) -> None:
 
 
 @inlined
-def snoop(
-    chip: Any, fabric: Any, channel: Any, request: Any, way: int, writer: int, time: float
-) -> float:
+def snoop(chip: Any, fabric: Any, channel: Any, request: Any, way: int, time: float) -> float:
     """When a write has taken the line from those who hold it."""
     sharers: Any = 0xFF
     if way >= 0:
         noted = sharers_of(chip.infinity_cache, tags_of(chip, request.set))
         sharers, noted[way] = np.int64(noted[way]), 0
     sharers = sharers * _EVERY_EIGHTH_DIE & ((1 << chip.xcds) - 1)
-    if not sharers:
-        return time
-    count = sharers >> writer & (request.kind == Kind.WRITE_OF_FETCHED)
-    holders = 0
+    count, holders = int(request.kind == Kind.WRITE_OF_FETCHED), 0
     while sharers:
         index = lowest_bit((sharers,))
         sharers &= sharers - 1
