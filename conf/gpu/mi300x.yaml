@@ -98,7 +98,6 @@ fabric_write_queue_ns: 1000  # fitted
 partial_write_ns: 1  # fitted
 die_tlb_entries: 32768  # fitted
 page_walk_ns: 300  # fitted
-l1_bank_miss_cycles: 2  # fitted
 l2_partial_write_cycles: 0.4  # fitted
 l2_miss_queue_cycles: 128  # fitted
 l2_dirty_share: 0.25  # fitted

@@ -60,10 +60,11 @@ class GpuConfig:
     l1_bytes_per_cycle: float = within(16, 256, "bytes/cycle", "data path from L1 to registers")
     l1_lookup_cycles: float = within(0.25, 8, "cycles", "tag lookup in one of the four L1 banks")
     l1_scatter_cycles: float = within(0, 32, "cycles", "least L1 time of scattered lanes")
-    l1_bank_miss_cycles: float = within(0.25, 8, "cycles", "between misses in one L1 bank")
     l1_write_bytes_per_cycle: float = within(8, 256, "bytes/cycle", "writes of an L1 to L2")
     l1_fill_bytes_per_cycle: float = within(16, 256, "bytes/cycle", "reads of an L1 from L2")
-    l1_outstanding_misses: int = within(8, 512, "lines", "line fills in flight per CU")
+    l1_outstanding_misses: int = within(
+        8, 512, "lines", "fills in flight, shared evenly by the banks"
+    )
     l1_queue_cycles: int = within(16, 4096, "cycles", "accesses that can wait for a busy L1")
     store_latency_cycles: int = within(32, 1024, "cycles", "a store until L2 acknowledges it")
     l1_miss_cycles: int = within(16, 512, "cycles", "extra time of a vector load from L2")

@@ -26,6 +26,7 @@ from engine.timing.records import (
 )
 from engine.timing.trace import COUNT_BITS, SCATTERED_BIT
 
+_BANK_MISSES = MOST_MISSES // L1_BANKS
 _MISS_CELLS = COMPUTE_UNIT.fields["miss_cells"][1]  # type: ignore[index]
 
 
@@ -35,9 +36,23 @@ def empty_l1(chip: Any, cu: Any) -> None:
 
 
 @inlined
-def oldest_miss(chip: Any, cu: Any) -> int:
-    """The cell of the miss that must return before another can leave."""
-    return cu.miss_cells[(cu.misses - chip.l1_outstanding_misses) & (MOST_MISSES - 1)]
+def _miss_place(bank: int, number: int) -> int:
+    return bank * _BANK_MISSES + (number & (_BANK_MISSES - 1))
+
+
+@inlined
+def _oldest_miss(chip: Any, cu: Any, bank: int) -> int:
+    """The cell of the miss that must return before another can leave that bank."""
+    return cu.miss_cells[_miss_place(bank, cu.misses[bank] - (chip.l1_outstanding_misses >> 2))]
+
+
+@inlined
+def awaits_room(chip: Any, cu: Any) -> bool:
+    """Whether a bank is full of misses, and the fabric has yet to tell until when."""
+    cells = 0
+    for bank in range(L1_BANKS):
+        cells |= _oldest_miss(chip, cu, bank)
+    return cells < 0
 
 
 @inlined
@@ -52,19 +67,17 @@ def _load_lines(
         if operation.reach == Reach.L1 and look_up(cache, tags, line, 0)[1] == line:
             hits += 1
             continue
-        oldest = oldest_miss(chip, cu)
+        bank = line & (L1_BANKS - 1)
+        oldest = _oldest_miss(chip, cu, bank)
         returned = float(oldest - chip.origin)
         if oldest < 0:  # one of this very instruction's
             returned = request_of(die, -oldest - 1).time + chip.l2_miss_cycles
             returned += fabric_at(chip.fabric).read_delay
         departure = max(start, cu.fill_free, returned + chip.l1_miss_cycles if oldest else 0)
-        bank = line & (L1_BANKS - 1)
-        departure = max(departure, cu.bank_free[bank])
-        cu.bank_free[bank] = departure + chip.l1_bank_miss_cycles
         cu.fill_free = departure + LINE_BYTES * chip.l1_fill_pace
         cu.l1_free = max(cu.l1_free, departure)
-        cell = cu.address + _MISS_CELLS + 8 * (cu.misses & (MOST_MISSES - 1))
-        cu.misses += 1
+        cell = cu.address + _MISS_CELLS + 8 * _miss_place(bank, cu.misses[bank])
+        cu.misses[bank] += 1
         departure = translate(chip, die, cu, line, departure)
         done = max(done, read_l2(chip, die, operation, line, BOTH_SECTORS, departure, delay, cell))
     die.events.l1_reads += count

@@ -13,7 +13,7 @@ from engine.timing.cu.issue import (
     slot_of,
     update_simd,
 )
-from engine.timing.cu.l1 import access_vector, oldest_miss, run_fence
+from engine.timing.cu.l1 import access_vector, awaits_room, run_fence
 from engine.timing.cu.lds import take_bank_cycles, use_lds
 from engine.timing.cu.scalar_cache import load_scalar
 from engine.timing.cu.wait_counters import count_lgkm, count_vm, lgkm_time, vm_time, wait_time
@@ -93,7 +93,7 @@ def _available(chip: Any, die: Any, cu: Any, simd: int, wave: Any, unit: int) ->
         return PENDING
     if unit == Unit.SMEM:
         return lgkm_time(wave, LGKM_RING - 1)
-    if oldest_miss(chip, cu) < 0:
+    if awaits_room(chip, cu):
         return PENDING
     return max(int(cu.l1_free) - chip.l1_queue_cycles, vm_time(wave, VM_RING - 1))
 
