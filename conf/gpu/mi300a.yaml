@@ -9,8 +9,8 @@ hbm_bytes: 137438953472  # paper
 
 infinity_cache_miss_ns: 125  # fitted
 event_floor_us: 4.6  # fitted
-infinity_cache_gbps: 4400  # fitted
-hbm_gbps: 3300  # fitted
+infinity_cache_gbps: 5000  # fitted
+hbm_gbps: 3050  # fitted
 host_copy_gbps: 58  # fitted
 first_launch_us: 509.1  # fitted
 

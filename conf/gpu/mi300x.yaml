@@ -19,17 +19,21 @@ refetch_cycles: 32  # fitted
 sgpr_write_cycles: 16  # fitted
 transcendental_cycles: 16  # LLVM
 integer_multiply_cycles: 4  # LLVM
+division_step_cycles: 12  # fitted
 barrier_cycles: 16  # fitted
 
 lds_bytes: 65536  # paper
 lds_granule_bytes: 512  # LLVM
 lds_banks: 32  # profiler
 lds_latency_cycles: 55  # fitted
+cross_lane_cycles: 51  # fitted
+lds_queue_cycles: 64  # fitted
 lds_issue_cycles: 0.534  # fitted
 
 scalar_cache_bytes: 16384  # mt4g
 scalar_cache_ways: 16  # fitted
 scalar_latency_cycles: 44  # fitted
+scalar_issue_cycles: 4  # fitted
 scalar_miss_cycles: 120  # fitted
 
 l1_bytes: 32768  # paper
@@ -37,29 +41,46 @@ l1_ways: 64  # profiler
 l1_latency_cycles: 104  # fitted
 l1_bytes_per_cycle: 62  # fitted
 l1_lookup_cycles: 1.092  # fitted
+l1_scatter_cycles: 16  # fitted
+l1_write_bytes_per_cycle: 64  # fitted
 l1_fill_bytes_per_cycle: 128  # fitted
 l1_outstanding_misses: 256  # fitted
 l1_queue_cycles: 4096  # fitted
+store_latency_cycles: 245  # fitted
 l1_miss_cycles: 141  # fitted
 
 l2_bytes: 4194304  # paper
 l2_ways: 16  # paper
 l2_channels: 16  # paper
 l2_read_bytes_per_cycle: 100  # fitted
+l2_keeps_written_lines: 0  # fitted
+l2_partial_write_cycles: 0.4  # fitted
+l2_dirty_share: 0.25  # fitted
+l2_miss_queue_cycles: 128  # fitted
+l2_write_queue_cycles: 256  # fitted
 l2_write_bytes_per_cycle: 64  # paper
 
 fabric_read_gbps: 725  # fitted
 fabric_write_gbps: 683  # fitted
-snoop_ns: 11.5  # fitted
+fabric_write_queue_ns: 1000  # fitted
+partial_write_ns: 1  # fitted
+snoop_ns: 13  # fitted
+own_snoop_share: 0.86  # fitted
 tlb_entries: 32  # fitted
 tlb_miss_ns: 48  # fitted
+die_tlb_entries: 32768  # fitted
+page_walk_ns: 300  # fitted
 memory_channels: 128  # paper
 infinity_cache_bytes: 268435456  # paper
 infinity_cache_ways: 16  # paper
-infinity_cache_gbps: 5500  # fitted
+infinity_cache_gbps: 5600  # fitted
+infinity_cache_turn_ns: 1.3  # fitted
 l2_miss_ns: 114  # fitted
 hbm_bytes: 206158430208  # paper
 hbm_gbps: 4240  # fitted
+hbm_banks: 64  # JEDEC
+hbm_row_bytes: 1024  # JEDEC
+hbm_row_miss_bytes: 256  # fitted
 infinity_cache_miss_ns: 105  # fitted
 atomic_line_ns: 9.47  # fitted
 atomic_issue_ns: 4.0  # fitted
@@ -67,17 +88,19 @@ atomic_issue_ns: 4.0  # fitted
 dispatch_id_cycles: 1  # fitted
 dispatch_wave_cycles: 1  # fitted
 dispatch_latency_cycles: 200  # fitted
-launch_us: 0.9  # fitted
-launch_interval_us: 2.48  # fitted
-event_us: 2.0  # fitted
+launch_us: 0.8  # fitted
+launch_interval_us: 2.4  # fitted
+event_us: 2.5  # fitted
 event_floor_us: 5.75  # fitted
 synchronize_us: 7.6  # fitted
 late_event_us: 14  # fitted
+profiled_launch_us: 0.8  # fitted
+copy_efficiency: 0.95  # fitted
+host_copy_us: 9.5  # fitted
+host_copy_gbps: 48.6  # fitted
 staged_copy_bytes: 1048576  # runtime
 staged_copy_us: 8  # fitted
 staged_copy_gbps: 5  # fitted
-host_copy_us: 9.5  # fitted
-host_copy_gbps: 48.6  # fitted
 first_launch_us: 510  # fitted on the MI300A
 
 power_valu: 0.05  # fitted
@@ -87,23 +110,3 @@ power_l1: 0.1901  # fitted
 power_fabric: 0.1076  # fitted
 power_headroom: 0.06  # fitted
 power_response_ms: 4  # fitted
-cross_lane_cycles: 51  # fitted
-lds_queue_cycles: 64  # fitted
-l1_scatter_cycles: 16  # fitted
-l1_write_bytes_per_cycle: 64  # fitted
-store_latency_cycles: 245  # fitted
-l2_keeps_written_lines: 0  # fitted
-l2_write_queue_cycles: 256  # fitted
-fabric_write_queue_ns: 1000  # fitted
-partial_write_ns: 1  # fitted
-die_tlb_entries: 32768  # fitted
-page_walk_ns: 300  # fitted
-l2_partial_write_cycles: 0.4  # fitted
-l2_miss_queue_cycles: 128  # fitted
-l2_dirty_share: 0.25  # fitted
-hbm_row_miss_bytes: 256  # fitted
-hbm_banks: 64  # JEDEC
-hbm_row_bytes: 1024  # JEDEC
-profiled_launch_us: 0.9
-scalar_issue_cycles: 4
-copy_efficiency: 0.9  # fitted

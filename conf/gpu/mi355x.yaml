@@ -15,8 +15,10 @@ lds_banks: 64  # paper
 l2_keeps_written_lines: 1  # paper
 hbm_bytes: 309237645312  # paper
 
-# "scaled" is the MI300X's fitted figure times the ratio of peak HBM bandwidths (8.0 / 5.3).
-fabric_read_gbps: 900  # scaled
-fabric_write_gbps: 900  # scaled
-infinity_cache_gbps: 7900  # scaled
-hbm_gbps: 6500  # scaled
+# "scaled" is the MI300X's fitted figure, with the ratio of peak HBM bandwidths (8.0 / 5.3).
+fabric_read_gbps: 1090  # scaled
+fabric_write_gbps: 1030  # scaled
+snoop_ns: 8.6  # scaled
+infinity_cache_gbps: 8450  # scaled
+infinity_cache_turn_ns: 0.86  # scaled
+hbm_gbps: 6400  # scaled

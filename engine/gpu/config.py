@@ -38,6 +38,7 @@ class GpuConfig:
     sgpr_write_cycles: int = within(4, 32, "cycles", "a VALU write of an SGPR to a scalar issue")
     transcendental_cycles: int = within(4, 32, "cycles", "VALU time of exp, log, rcp and the like")
     integer_multiply_cycles: int = within(4, 16, "cycles", "VALU time of a 32-bit multiply")
+    division_step_cycles: int = within(4, 16, "cycles", "VALU time of an f32 v_div_ step")
     barrier_cycles: int = within(4, 128, "cycles", "the last arrival at a barrier to the release")
 
     lds_bytes: int = within(KIB, MIB, "bytes", "LDS of a CU")
@@ -85,6 +86,7 @@ class GpuConfig:
     fabric_write_queue_ns: float = within(300, 5000, "ns", "writes that can await their answers")
     partial_write_ns: float = within(0, 20, "ns", "extra channel time of a part of a sector")
     snoop_ns: float = within(0, 100, "ns", "a probe, in one bank of the snoop filter")
+    own_snoop_share: float = within(0, 1, "share", "of a probe, for the writer's own copy")
     tlb_entries: int = within(16, 1024, "pages", "2 MiB pages that a CU translates at once")
     tlb_miss_ns: float = within(0, 1000, "ns", "extra time of an access to any other page")
     die_tlb_entries: int = within(16, 1 << 17, "pages", "pages that a die translates at once")
@@ -95,6 +97,7 @@ class GpuConfig:
     infinity_cache_gbps: float = within(
         500, 100_000, "GB/s", "all Infinity Cache channels", "memory_channels"
     )
+    infinity_cache_turn_ns: float = within(0, 20, "ns", "a channel turning to reads or to writes")
     l2_miss_ns: float = within(10, 1000, "ns", "extra time of a load from the Infinity Cache")
     hbm_bytes: int = within(MIB, 1024 * GIB, "bytes", "device memory")
     hbm_gbps: float = within(
@@ -119,7 +122,7 @@ class GpuConfig:
     synchronize_us: float = within(0, 200, "us", "the end of work to the waking of the host")
     late_event_us: float = within(0, 200, "us", "extra time of an event straight after a wait")
     profiled_launch_us: float = within(0, 10, "us", "what a profiler adds to a kernel's waves")
-    copy_efficiency: float = within(0.3, 1, "share", "of the memory's speed, in a device copy")
+    copy_efficiency: float = within(0.3, 1, "share", "of HBM's speed, in a device copy")
     host_copy_us: float = within(0, 200, "us", "fixed time of a copy to or from the host")
     host_copy_gbps: float = within(1, 1000, "GB/s", "a copy to or from the host, each way")
     staged_copy_bytes: int = within(0, GIB, "bytes", "largest pageable copy that the host stages")

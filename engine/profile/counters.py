@@ -99,7 +99,7 @@ COUNTERS = {
     "fabric_writes": Counter("requests", "sectors that L2 writes back or through"),
     "fabric_read_bytes": Counter("bytes", "fetched by L2"),
     "fabric_write_bytes": Counter("bytes", "written back or through by L2"),
-    "probes": Counter("lines", "taken from an L2 because another die wrote them"),
+    "probes": Counter("lines", "that write-backs take from L2s; the writer's own count in part"),
     "tlb_misses": Counter("pages", "that a CU's TLB lacked"),
     "atomic_requests": Counter("requests", "serialised steps of global atomics"),
     "lds_bank_conflict_cycles": Counter("cycles", "LDS time beyond that of conflict-free accesses"),

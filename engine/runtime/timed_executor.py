@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from engine.emulator.launch import Launch
-from engine.gpu import GpuConfig
+from engine.gpu import LINE_BYTES, GpuConfig
 from engine.isa.instruction import Instruction
 from engine.profile.counters import counters_of
 from engine.profile.formulas import Totals
@@ -171,7 +171,10 @@ class TimedExecutor(Executor):
         else:  # the source is read from L2
             self.chip.drop_from_l2(destination.offset, destination.nbytes)
             moved = destination.nbytes
-        ns = max(moved / gpu.infinity_cache_gbps, hbm_bytes / gpu.hbm_gbps) / gpu.copy_efficiency
+        # Of two lines that a channel reads or writes at random, one makes it turn.
+        turns = (moved > destination.nbytes) * moved / LINE_BYTES / 2 / gpu.memory_channels
+        cache_ns = moved / gpu.infinity_cache_gbps + turns * gpu.infinity_cache_turn_ns
+        ns = max(cache_ns, hbm_bytes / gpu.hbm_gbps / gpu.copy_efficiency)
         kernel_us = (ns + gpu.l2_miss_ns) / 1000 + gpu.dispatch_latency_cycles / gpu.clock_mhz
         self._queue()
         self.totals["stream_us"] += gpu.launch_us + kernel_us

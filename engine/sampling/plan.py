@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from engine.emulator.launch import Launch
-from engine.gpu import LINE_BYTES, GpuConfig
+from engine.gpu import LINE_BYTES, SIMDS, GpuConfig
 from engine.sampling.habits import Habits
 from engine.sampling.regularity import are_dies_alike, busiest_die, is_even, is_steady
 from engine.sampling.scouts import Feature
 from engine.sampling.survey import Survey
 from engine.sampling.windows import Windows, plan_windows
+from engine.support.integers import divide_up
 
 _LEAST_SAVING = 2
 _NO_LINES = 1e-9
@@ -19,6 +20,8 @@ _LEAST_CUT_INSTRUCTIONS = 800
 _LARGEST_CUT = 0.25
 _CUT_RUNS = 2  # the three lengths together, in units of the longest
 _MOST_TRIP_VARIATION = 0.04
+_MOST_CU_VARIATION = 0.01
+_MOST_CU_LINES, _MOST_CU_FAR_LINES = 1e-2, 1e-4  # per instruction
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Plan:
     windows: Windows
     share: float  # of each wave that runs
     effort: float
+    is_one_cu: bool = False  # of the die
     busiest_die: int | None = None  # of an uneven launch, which it alone is timed for
 
 
@@ -72,7 +76,7 @@ def plan_sample(
         if is_shared or not survey.is_whole or (die := busiest_die(survey, gpu.xcds)) is None:
             return None
         everything = Windows([(0, launch.groups)], launch.capacity, 0)
-        chosen = Plan(1, everything, 1.0, whole_effort / gpu.xcds, die)
+        chosen = Plan(1, everything, 1.0, whole_effort / gpu.xcds, busiest_die=die)
     else:
         can_slice = not is_shared and (care is Care.HASTY or are_dies_alike(survey, gpu.xcds))
         chosen = plan(gpu.xcds, 1.0)
@@ -80,4 +84,29 @@ def plan_sample(
         if care is Care.WARY_OF_SLICES:
             is_costly = cut(chosen).effort > _CUTS_BEYOND * budget
         chosen = cut(plan(1, 1.0) if is_costly and can_slice else chosen)
+        if is_costly and can_slice and _keeps_to_its_cu(launch, survey):
+            alone, most = _plan_one_cu(gpu, launch, survey, budget), _CUTS_BEYOND * budget
+            # Waves that never wait lock into patterns by when they start, which one CU may miss.
+            if (not is_arithmetic and alone.effort <= most) or chosen.effort > max(
+                alone.effort, most
+            ):
+                chosen = alone
     return chosen if chosen.effort * _LEAST_SAVING <= whole_effort else None
+
+
+def _keeps_to_its_cu(launch: Launch, survey: Survey) -> bool:
+    """Whether all CUs do alike whatever the others do, and wherever a workgroup's waves land."""
+    return (
+        survey.mean[Feature.LINES] < _MOST_CU_LINES * survey.mean[Feature.INSTRUCTIONS]
+        and survey.mean[Feature.FAR_LINES] < _MOST_CU_FAR_LINES * survey.mean[Feature.INSTRUCTIONS]
+        and survey.variation(Feature.INSTRUCTIONS) < _MOST_CU_VARIATION
+        and launch.occupancy.waves_per_group % SIMDS == 0
+    )
+
+
+def _plan_one_cu(gpu: GpuConfig, launch: Launch, survey: Survey, budget: float) -> Plan:
+    """The grid shrinks to what dies of one CU would need, for it to be as busy as the busiest."""
+    groups = divide_up(launch.groups, gpu.compute_units) * gpu.xcds
+    capacity, group_effort = launch.capacity // gpu.cus_per_xcd, survey.effort / gpu.xcds
+    windows = plan_windows(groups, capacity, budget / group_effort, 0, 0)
+    return Plan(1, windows, 1.0, windows.groups * group_effort, is_one_cu=True)

@@ -19,16 +19,17 @@ from engine.sampling.plan import Plan
 from engine.sampling.scouts import Feature
 from engine.sampling.survey import Survey
 from engine.sampling.windows import off_die_use, time_windows
+from engine.support.integers import divide_up
 from engine.timing.chip import Chip, Tally
 from engine.timing.records import Unit
 from engine.timing.totals import executions_of
 
 # What each saving is seen to cost even when nothing speaks against it, as shares of the time.
 _WINDOWS_ERROR, _SLICE_ERROR, _CUTS_ERROR = 0.012, 0.015, 0.015
-_UNEVEN_ERROR = 0.03
+_UNEVEN_ERROR, _ONE_CU_ERROR = 0.03, 0.015
 _NOTABLE_SHARE = 0.1
 _EXACT_VARIATION = 0.02
-_SHORTEST_CUT_WAVE = 400
+_SHORTEST_CUT_WAVE, _UNCUT_SHARE = 400, 0.995
 # A footprint surely fits a cache below the first share of it, and surely does not above the second.
 _INFINITY_CACHE_FIT, _L2_FIT = (0.92, 1.1), (0.7, 1.5)
 _HBM_COST = 0.25  # the most that a time grows by when its data moves out of the Infinity Cache
@@ -55,7 +56,8 @@ class Sample:
         self._chip, self._launch, self._operations = chip, launch, operations
         self._habits, self._survey, self._plan = habits, survey, plan
         gpu = chip.gpu
-        self._groups = launch.groups if plan.dies > 1 else -(-launch.groups // gpu.xcds)
+        self._groups = divide_up(plan.windows.ranges[-1][1] * plan.dies, gpu.xcds)
+        self._instructions = self._groups * survey.mean[Feature.INSTRUCTIONS]
         self._footprint = survey.footprint
         self._fits = self._footprint <= gpu.infinity_cache_bytes * 1.01
         group_bytes = survey.most[Feature.NEW_LINES] * LINE_BYTES
@@ -109,6 +111,7 @@ class Sample:
         if self._groups == self._launch.groups:
             return estimate
         scale, error = self._launch.groups / self._groups, estimate.error
+        error += _ONE_CU_ERROR * plan.is_one_cu
         if plan.busiest_die is not None:
             instructions = self._launch.groups * self._survey.mean[Feature.INSTRUCTIONS]
             scale, error = instructions / estimate.tally.events["instructions"], _UNEVEN_ERROR
@@ -121,6 +124,8 @@ class Sample:
         chip, plan, survey, launch = self._chip, self._plan, self._survey, self._launch
         journal = Journal(launch)
         chip.start(launch, self._operations, plan.windows.ranges, plan.dies, plan.busiest_die or 0)
+        if plan.is_one_cu:
+            chip.keep_to_one_cu()
         chip.observe_with(journal.observer, journal.address)
         lengths = survey.wave_instructions
         cut = Cut(
@@ -174,23 +179,25 @@ class Sample:
         )
         restore_caches = self._chip.save_caches()
 
-        def run_three() -> list[Estimate]:
+        def run_three() -> Estimate:
             runs = []
             for thirds in (1, 2, 3):
                 restore_caches()
                 runs.append(self._run_windows(share * thirds / 3))
-            return runs
+                if runs[0].tally.events["instructions"] > _UNCUT_SHARE * self._instructions:
+                    return runs[0]  # no wave came to where it could be cut
+            return self._follow_line(*runs)
 
         try:
-            return self._follow_line(*run_three())
+            return run_three()
         except KernelFault:
             if not self._exit_branch:
                 raise
         self._exit_branch = 0  # the code after the loop may have relied on all its trips
-        return self._follow_line(*run_three())
+        return run_three()
 
     def _follow_line(self, short: Estimate, middle: Estimate, long: Estimate) -> Estimate:
-        instructions = self._groups * self._survey.mean[Feature.INSTRUCTIONS]
+        instructions = self._instructions
         lines = [_extended(long.tally, start.tally, instructions) for start in (short, middle)]
         whole, late = lines
         if whole is None or late is None:

@@ -104,6 +104,7 @@ class Chip:
         # The absent dies would have used the rest of each row.
         state["hbm_row_bytes"] = int(gpu.hbm_row_bytes / share)
         state["hbm_banks"] = max(int(gpu.hbm_banks * share), 1)
+        state["cus_per_xcd"] = gpu.cus_per_xcd
         state["groups_per_cu"] = launch.occupancy.groups_per_cu
         waves = launch.occupancy.waves_per_group
         interval = max(gpu.xcds * gpu.dispatch_id_cycles, waves * gpu.dispatch_wave_cycles)
@@ -115,6 +116,10 @@ class Chip:
         ).any() or state["origin"] > NEVER:
             self._recover()
         self.drop_from_l2(launch.constants.offset, launch.kernel.kernarg_bytes)
+
+    def keep_to_one_cu(self) -> None:
+        """For this launch, a die has no others."""
+        self._state["cus_per_xcd"] = 1
 
     def observe_with(self, observer: int, extra: int) -> None:
         """For this launch, another observer writes the traces."""
@@ -291,7 +296,8 @@ class Chip:
         state["realtime_per_cycle"] = 0.1 / (gpu.clock_mhz / 1000)
         state["probe_cycles"] = state["snoop_cycles"] * gpu.memory_channels / gpu.snoop_banks
         state["hbm_data_share"] = gpu.hbm_row_bytes / (gpu.hbm_row_bytes + gpu.hbm_row_miss_bytes)
-        shared = ("infinity_cache_pace", "hbm_pace", "partial_write_cycles", "probe_cycles")
+        shared = ["infinity_cache_pace", "infinity_cache_turn_cycles", "partial_write_cycles"]
+        shared += ["hbm_pace", "probe_cycles"]
         self._shared_costs = {name: float(state[name]) for name in shared}
         least_miss = state["l2_miss_cycles"] + min(gpu.scalar_miss_cycles, gpu.l1_miss_cycles)
         state["quantum"] = min(int(least_miss), _LONGEST_QUANTUM)

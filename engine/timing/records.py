@@ -229,6 +229,7 @@ CHANNEL = _record(
     cache_free=float,
     hbm_free=float,
     snoop_free=float,
+    is_writing=int,
     open_rows=(int, BANKS),
     fills=(int, CHANNEL_FILLS),
     atomic_free=(float, CHANNEL_ATOMICS),

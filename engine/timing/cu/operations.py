@@ -19,6 +19,7 @@ _VECTOR_MEMORY = (Encoding.FLAT, Encoding.GLOBAL, Encoding.SCRATCH, Encoding.MUB
 _BRANCHES = ("s_branch", "s_cbranch", "s_setpc", "s_swappc", "s_call")
 _FENCES = {"buffer_inv": Fence.ACQUIRE, "buffer_wbl2": Fence.RELEASE}
 _TRANSCENDENTAL = re.compile(r"v_(exp|log|rcp|rsq|sqrt|sin|cos)_")
+_DIVISION_STEP = re.compile(r"v_div_(scale|fmas|fixup)_f32")
 _MULTIPLY = re.compile(r"v_(mul_(lo|hi)_[iu]32$|mad_[iu]64_)")
 _DOUBLE_WIDTH = re.compile(r"v_pk_.*_f32$|.*_f64$")
 
@@ -59,6 +60,8 @@ def _describe(instruction: Instruction, gpu: GpuConfig) -> dict[str, int]:
     if unit == Unit.VALU:
         if _TRANSCENDENTAL.match(name):
             row["cycles"] = 16 if name.endswith("f64") else gpu.transcendental_cycles
+        elif _DIVISION_STEP.match(name):
+            row["cycles"] = gpu.division_step_cycles
         elif _MULTIPLY.match(name):
             row["cycles"] = gpu.integer_multiply_cycles
         row["energy"] = ISSUE_CYCLES * (2 if _DOUBLE_WIDTH.match(name) else 1)

@@ -33,7 +33,7 @@ def snoop(chip: Any, fabric: Any, channel: Any, request: Any, way: int, time: fl
         noted = sharers_of(chip.infinity_cache, tags_of(chip, request.set))
         sharers, noted[way] = np.int64(noted[way]), 0
     sharers = sharers * _EVERY_EIGHTH_DIE & ((1 << chip.xcds) - 1)
-    count, holders = int(request.kind == Kind.WRITE_OF_FETCHED), 0
+    count, holders = chip.own_snoop_share * (request.kind == Kind.WRITE_OF_FETCHED), 0
     while sharers:
         index = lowest_bit((sharers,))
         sharers &= sharers - 1
