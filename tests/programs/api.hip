@@ -231,6 +231,19 @@ CASE(a_stream_waits_for_a_value) {
   EXPECT(*x == 1);
 }
 
+CASE(memory_is_registered_while_another_thread_polls_for_a_value) {
+  static int gate, values[300];
+  OK(hipHostRegister(&gate, sizeof gate, 0));
+  for (int round = 1; round < 300; ++round) {
+    OK(hipHostRegister(values + round, sizeof(int), 0));
+    OK(hipStreamWaitValue32(0, &gate, round, hipStreamWaitValueEq));
+    OK(hipStreamWriteValue32(0, values + round, round, 0));
+    gate = round;
+    OK(hipHostUnregister(values + round));
+    EXPECT(values[round] == round);
+  }
+}
+
 CASE(threads_call_at_once) {
   std::vector<std::thread> threads;
   for (int n = 0; n < 4; ++n)

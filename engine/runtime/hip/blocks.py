@@ -172,6 +172,7 @@ class Blocks:
             return address
         if registered.mirror is None:
             registered.mirror = self.allocate(registered.size, HIP.hipMemoryTypeHost)
+            current.caller.confirm()  # another thread may copy to it before this call returns
         return registered.mirror.address + address - registered.address
 
     def on_host(self, address: int) -> int:
