@@ -23,6 +23,7 @@ USUAL = {
 }
 ON_REQUEST = {
     "kernels": partial(rates.of_each, *rates.KERNELS),
+    "checker": rates.checker,
     "gemm_rates": gemm.simulated_rates,
     "rivals": sweeps.rivals,
     "workers": sweeps.workers,

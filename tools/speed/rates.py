@@ -26,6 +26,7 @@ FIDELITIES = ("full", "functional")
 LEAST_MEDIAN = {"full": 20, "functional": 80}
 LEAST_RATE = {"full": 2, "functional": 10}
 LEAST_FUNCTIONAL_ALU_RATE = 250
+MOST_CHECKER_COST = 5
 # MGPUSim 4.2 on its nearest programs. Where several were measured, this is the fastest.
 MGPUSIM = {
     "median": {"full": 0.02, "functional": 0.78},
@@ -37,7 +38,7 @@ MGPUSIM = {
 
 
 @cache
-def rate(name: str, fidelity: str) -> float:
+def rate(name: str, fidelity: str, check: bool = False) -> float:
     """At the kernel's `busy` size, in M/s. A wrong output raises WrongResult."""
     seconds, launch = [], engine.Kernel.launch
 
@@ -49,7 +50,7 @@ def rate(name: str, fidelity: str) -> float:
 
     benchmark, gpu = KERNELS[name], engine.load_gpu("mi300x")
     with mock.patch.object(engine.Kernel, "launch", timed_launch):
-        outcome = experiments.run_point(benchmark, benchmark.busy, gpu, fidelity)
+        outcome = experiments.run_point(benchmark, benchmark.busy, gpu, fidelity, check)
     return outcome.instructions / sum(seconds) / 1e6
 
 
@@ -72,6 +73,16 @@ def summary(fidelity: str) -> Iterator[Figure]:
         yield Figure(what, rates[slowest], "M/s", at_least=LEAST_RATE[fidelity])
     shown = [*MGPUSIM, *ALU_BOUND] if fidelity == "functional" else [*MGPUSIM]
     yield from (_of_one(name, fidelity) for name in dict.fromkeys(shown) if name in KERNELS)
+
+
+def checker() -> Iterator[Figure]:
+    for check in (False, True):  # loading the engine is not counted
+        rate.__wrapped__("empty_kernel", "functional", check)
+    costs = {name: rate(name, "functional") / rate(name, "functional", True) for name in KERNELS}
+    median, worst = statistics.median(costs.values()), max(costs, key=costs.__getitem__)
+    what = f"checked against functional, median of {len(costs)} kernels"
+    yield Figure(what, median, "times", at_most=MOST_CHECKER_COST)
+    yield Figure(f"the worst of them: {worst}", costs[worst], "times")
 
 
 def without_avx512() -> Iterator[Figure]:

@@ -42,7 +42,7 @@ _MOST_RESTARTS = 3  # after which every allocation is watched from the start
 _MOST_NODES = 1 << 23
 _ENTRIES_OF_A_LINE = 16  # on average
 _FIRST_SEARCH_CREDIT = 1 << 24
-_ROOMS = ("groups", "line_table", "lines", "kept", "entries", "nodes", "releases")
+_ROOMS = ("groups", "lines", "kept", "entries", "nodes", "releases")
 
 
 class Inspector:
@@ -52,6 +52,7 @@ class Inspector:
         self.initialised = Initialised()
         self._plans: weakref.WeakKeyDictionary[object, Plan] = weakref.WeakKeyDictionary()
         self._rooms = {name: Workspace() for name in _ROOMS}
+        self._line_table = LazyBytes(0)  # sparse, so without a workspace's huge pages
         self._notes = np.zeros(NOTES + 1, NOTE)
         self._states = np.zeros(1, CHECK)
         self._launches = 0
@@ -129,11 +130,13 @@ class Inspector:
 
         memory = launch.memory
         # A kernel that calls the host may be given more memory.
-        lines = (ARENA_BYTES if launch.may_call_host else memory.end) // LINE_BYTES
+        end = ARENA_BYTES if launch.may_call_host else 1 << (memory.end - 1).bit_length()
+        lines = end // LINE_BYTES
+        if len(self._line_table.bytes) < 4 * lines:
+            self._line_table = LazyBytes(4 * lines)
         entries = (lines + launch.capacity * lds_lines) * _ENTRIES_OF_A_LINE
         sizes = {
             "groups": launch.capacity * group_bytes,
-            "line_table": 4 * lines,
             "lines": lines * LINE.itemsize,
             "kept": lines * LINE_BYTES,
             "entries": (entry_limit := min(entries, 1 << 31)) * ENTRY.itemsize,
@@ -142,6 +145,7 @@ class Inspector:
         }
         values = {name: self._rooms[name].at_least(size).address for name, size in sizes.items()}
         values |= {
+            "line_table": self._line_table.address,
             "launch": launch.address,
             "arena": memory.arena.address,
             "launch_number": self._launches,
