@@ -87,3 +87,53 @@ KERNEL wait_for_last(int* flag, int* out, int trips) {
   while (atomicAdd(flag, 0) == 0) {}
   out[blockIdx.x] = atomicAdd(flag, 0);
 }
+
+KERNEL smooth(const float* in, float* out, int edge) {
+  int x = blockIdx.x * 16 + threadIdx.x, y = blockIdx.y * 16 + threadIdx.y, i = y * edge + x;
+  if (x > 0 && y > 0 && x < edge - 1 && y < edge - 1)
+    out[i] = in[i - edge] + in[i - 1] + in[i] + in[i + 1] + in[i + edge];
+}
+
+KERNEL gather(const int* places, const float* table, float* out) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  out[i] = table[places[i]];
+}
+
+KERNEL scatter(float* out, int stride) { out[(blockIdx.x * blockDim.x + threadIdx.x) * stride] = 1; }
+
+KERNEL copy_doubles(const double* in, double* unused, double* out, int count) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < count) out[i] = in[i];
+}
+
+// A little of each slow instruction, in a loop that is longer than one fetch.
+KERNEL slow_arithmetic(float* out, int trips) {
+  float x = threadIdx.x + 1;
+  int product = threadIdx.x;
+#pragma nounroll
+  for (int trip = 0; trip < trips; ++trip) {
+    x = __shfl_xor(__expf(x) / (x + 2), 1);
+    product *= product + trip;
+    if (__builtin_amdgcn_readfirstlane(product) == 12345) out[1] = 0;
+  }
+  out[threadIdx.x] = x + product;
+}
+
+// The address is the same in all lanes, so the loads are scalar.
+KERNEL chase(const int* __restrict__ next, int* __restrict__ out, int steps) {
+  int at = 0;
+#pragma nounroll
+  for (int step = 0; step < steps; ++step) at = next[at];
+  *out = at;
+}
+
+KERNEL flood_lds(float* out, int trips) {
+  __shared__ float table[64 * 32];
+#pragma nounroll
+  for (int trip = 0; trip < trips; ++trip) {
+    ((volatile __attribute__((address_space(3))) float*)table)[threadIdx.x % 64 * 32] = trip;
+  }
+  for (int trip = 0; trip < trips; ++trip) asm volatile("s_nop 15");
+}
+
+KERNEL hold_scalar_registers() { asm volatile("s_sleep 10" ::: "s90"); }
