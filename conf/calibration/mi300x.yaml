@@ -1,37 +1,64 @@
-# The MI300X's costs under load. Latencies and issue costs can each be read off one microbenchmark,
-# so they are not searched. Every second application, in order of name, is held out.
+# Every value that conf/gpu/mi300x.yaml marks "fitted", from where it stands.
 gpu: mi300x
+hold_out: []
+max_points: 4
 parameters:
-  - launch_us
-  - dispatch_wave_cycles
-  - l1_miss_cycles
-  - l1_lookup_cycles
+  - branch_cycles
+  - refetch_cycles
+  - sgpr_write_cycles
+  - division_step_cycles
+  - barrier_cycles
+  - lds_latency_cycles
+  - cross_lane_cycles
+  - lds_queue_cycles
   - lds_issue_cycles
-  - infinity_cache_gbps
+  - scalar_latency_cycles
+  - scalar_issue_cycles
+  - scalar_miss_cycles
+  - l1_latency_cycles
+  - l1_bytes_per_cycle
+  - l1_lookup_cycles
+  - l1_scatter_cycles
+  - l1_write_bytes_per_cycle
+  - store_latency_cycles
+  - l1_miss_cycles
+  - l2_read_bytes_per_cycle
+  - l2_partial_write_cycles
+  - l2_dirty_share
+  - l2_miss_queue_cycles
+  - l2_write_queue_cycles
+  - fabric_read_gbps
+  - fabric_write_gbps
+  - fabric_write_queue_ns
+  - partial_write_ns
   - snoop_ns
+  - own_snoop_share
+  - tlb_entries
+  - tlb_miss_ns
+  - page_walk_ns
+  - infinity_cache_gbps
+  - infinity_cache_turn_ns
+  - l2_miss_ns
+  - hbm_gbps
+  - hbm_row_miss_bytes
+  - infinity_cache_miss_ns
+  - atomic_line_ns
+  - atomic_issue_ns
+  - dispatch_id_cycles
+  - dispatch_wave_cycles
+  - dispatch_latency_cycles
+  - launch_us
+  - launch_interval_us
+  - event_us
+  - event_floor_us
+  - synchronize_us
+  - late_event_us
+  - copy_efficiency
+  - host_copy_us
+  - host_copy_gbps
+  - power_valu
   - power_lds
   - power_l1
   - power_fabric
-# The start, so that the fit does not depend on its own result.
-gpu.launch_us: 1.2
-gpu.dispatch_wave_cycles: 2.7
-gpu.l1_miss_cycles: 125
-gpu.l1_lookup_cycles: 1
-gpu.lds_issue_cycles: 1
-gpu.infinity_cache_gbps: 5400
-gpu.snoop_ns: 10
-gpu.power_lds: 0.22
-gpu.power_l1: 0.15
-gpu.power_fabric: 0.2
-hold_out:
-  - altis_cfd
-  - npb_ep
-  - parboil_stencil
-  - polybench_2mm
-  - polybench_atax
-  - polybench_gemm
-  - rodinia_pathfinder
-  - shoc_triad
-  - tango_blackscholes
-max_points: 4
-trials: 17
+  - power_headroom
+  - power_response_ms

@@ -1,4 +1,5 @@
 # AMD Instinct MI300A: the MI300X's compute dies, fewer of them, on a smaller power budget.
+# "programs" are those of MGPUSim, which docs/calibration.md describes.
 version: 2
 base: mi300x
 name: mi300a
@@ -8,10 +9,10 @@ xcds: 6  # paper
 hbm_bytes: 137438953472  # paper
 
 infinity_cache_miss_ns: 125  # fitted
-event_floor_us: 4.6  # fitted
-infinity_cache_gbps: 5000  # fitted
-hbm_gbps: 3050  # fitted
-host_copy_gbps: 58  # fitted
+event_floor_us: 4.6  # fitted on programs
+infinity_cache_gbps: 5000  # fitted on programs
+hbm_gbps: 3050  # fitted on programs
+host_copy_gbps: 58  # fitted on programs
 first_launch_us: 509.1  # fitted
 
 power_valu: 0.1482  # fitted

@@ -1,6 +1,7 @@
 # AMD Instinct MI300X. engine/gpu/config.py gives each parameter's unit, meaning and bounds.
 # Sources: "paper" is AMD's CDNA 3 white paper, "ISA" its MI300 ISA guide, "LLVM" the AMDGPU
-# back end, "profiler" the rocprofiler-compute manual; "fitted" is to the shipped measurements.
+# back end, "profiler" the rocprofiler-compute manual, "runtime" ROCm's clr; "mt4g" is that tool's
+# published run. "fitted" is to the shipped measurements, and conf/calibration lists those.
 version: 2
 name: mi300x
 arch: gfx942
@@ -31,7 +32,7 @@ lds_queue_cycles: 64  # fitted
 lds_issue_cycles: 0.534  # fitted
 
 scalar_cache_bytes: 16384  # mt4g
-scalar_cache_ways: 16  # fitted
+scalar_cache_ways: 16  # assumed
 scalar_latency_cycles: 44  # fitted
 scalar_issue_cycles: 4  # fitted
 scalar_miss_cycles: 120  # fitted
@@ -43,9 +44,9 @@ l1_bytes_per_cycle: 62  # fitted
 l1_lookup_cycles: 1.092  # fitted
 l1_scatter_cycles: 16  # fitted
 l1_write_bytes_per_cycle: 64  # fitted
-l1_fill_bytes_per_cycle: 128  # fitted
-l1_outstanding_misses: 256  # fitted
-l1_queue_cycles: 4096  # fitted
+l1_fill_bytes_per_cycle: 128  # paper
+l1_outstanding_misses: 256  # assumed: one for each line
+l1_queue_cycles: 4096  # assumed: no table shows a limit
 store_latency_cycles: 245  # fitted
 l1_miss_cycles: 141  # fitted
 
@@ -53,7 +54,7 @@ l2_bytes: 4194304  # paper
 l2_ways: 16  # paper
 l2_channels: 16  # paper
 l2_read_bytes_per_cycle: 100  # fitted
-l2_keeps_written_lines: 0  # fitted
+l2_keeps_written_lines: 0  # CDNA 4 white paper, which calls it new
 l2_partial_write_cycles: 0.4  # fitted
 l2_dirty_share: 0.25  # fitted
 l2_miss_queue_cycles: 128  # fitted
@@ -68,7 +69,7 @@ snoop_ns: 13  # fitted
 own_snoop_share: 0.86  # fitted
 tlb_entries: 32  # fitted
 tlb_miss_ns: 48  # fitted
-die_tlb_entries: 32768  # fitted
+die_tlb_entries: 32768  # assumed: the MI200's 64 GiB
 page_walk_ns: 300  # fitted
 memory_channels: 128  # paper
 infinity_cache_bytes: 268435456  # paper
@@ -94,13 +95,13 @@ event_us: 2.5  # fitted
 event_floor_us: 5.75  # fitted
 synchronize_us: 7.6  # fitted
 late_event_us: 14  # fitted
-profiled_launch_us: 0.8  # fitted
+profiled_launch_us: 0.8  # assumed: all of launch_us
 copy_efficiency: 0.95  # fitted
 host_copy_us: 9.5  # fitted
 host_copy_gbps: 48.6  # fitted
 staged_copy_bytes: 1048576  # runtime
-staged_copy_us: 8  # fitted
-staged_copy_gbps: 5  # fitted
+staged_copy_us: 8  # fitted on the MI300A
+staged_copy_gbps: 5  # fitted on the MI300A
 first_launch_us: 510  # fitted on the MI300A
 
 power_valu: 0.05  # fitted

@@ -52,12 +52,10 @@ class _Gemm:
     def launch(self, inputs: Arrays) -> float:
         """The profiler's time on new buffers, which no cache holds. Missing inputs are zeros."""
         host, sizes = self.host, _buffer_bytes(self.point)
-        # The last ones are freed only afterwards, so that these lie at other addresses.
         self.buffers = {name: host.zeros(size, np.uint8) for name, size in sizes.items()}
-        for name, buffer in self.buffers.items():
-            with buffer.mapped() as view:
-                if name in inputs:
-                    view[:] = np.ascontiguousarray(inputs[name]).view(np.uint8).ravel()
+        # An upload would take time, in which the clock would recover.
+        for name in inputs.keys() & self.buffers.keys():
+            self.buffers[name].bytes[:] = np.ascontiguousarray(inputs[name]).view(np.uint8).ravel()
         runs = []
         if self.family.clears_output:
             count = sizes["D"] // _CLEARED_BYTES

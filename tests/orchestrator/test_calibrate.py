@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -7,7 +8,7 @@ import pytest
 
 import engine
 import experiments
-from orchestrator.calibrate.recipe import load_recipe, recipe_names
+from orchestrator.calibrate.recipe import RECIPE_FOLDER, load_recipe, recipe_names
 from orchestrator.calibrate.samples import choose_samples
 from orchestrator.commands import calibrate
 from orchestrator.errors import BadInput
@@ -94,6 +95,13 @@ def test_a_quarter_of_the_benchmarks_is_held_out_unless_told_otherwise():
 def test_shipped_recipes_are_valid(name):
     samples, _ = samples_of(f"recipe={name}")
     assert {sample.point.gpu.arch for sample in samples} == {"gfx942"}
+
+
+@pytest.mark.parametrize("name", recipe_names())
+def test_a_recipe_fits_all_that_its_gpu_marks_as_fitted(name):
+    text = (RECIPE_FOLDER.parent / "gpu" / f"{name}.yaml").read_text()
+    marked = re.findall(r"^(\w+):.*# fitted$", text, re.MULTILINE)
+    assert [knob.name for knob in load_recipe([f"recipe={name}"]).knobs] == marked
 
 
 @pytest.mark.parametrize(
