@@ -15,11 +15,13 @@ parameters:
   - scalar_latency_cycles
   - scalar_issue_cycles
   - scalar_miss_cycles
+  - vmem_dword_cycles
   - l1_latency_cycles
   - l1_bytes_per_cycle
   - l1_lookup_cycles
   - l1_scatter_cycles
   - l1_write_bytes_per_cycle
+  - l1_outstanding_misses
   - store_latency_cycles
   - l1_miss_cycles
   - l2_read_bytes_per_cycle

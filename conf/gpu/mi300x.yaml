@@ -39,13 +39,14 @@ scalar_miss_cycles: 120  # fitted
 
 l1_bytes: 32768  # paper
 l1_ways: 64  # profiler
+vmem_dword_cycles: 6  # fitted
 l1_latency_cycles: 104  # fitted
 l1_bytes_per_cycle: 62  # fitted
 l1_lookup_cycles: 1.092  # fitted
 l1_scatter_cycles: 16  # fitted
 l1_write_bytes_per_cycle: 64  # fitted
 l1_fill_bytes_per_cycle: 128  # paper
-l1_outstanding_misses: 256  # assumed: one for each line
+l1_outstanding_misses: 284  # fitted
 l1_queue_cycles: 4096  # assumed: no table shows a limit
 store_latency_cycles: 245  # fitted
 l1_miss_cycles: 141  # fitted
@@ -91,7 +92,7 @@ dispatch_wave_cycles: 1  # fitted
 dispatch_latency_cycles: 200  # fitted
 launch_us: 0.8  # fitted
 launch_interval_us: 2.4  # fitted
-event_us: 2.5  # fitted
+event_us: 2.3  # fitted
 event_floor_us: 5.75  # fitted
 synchronize_us: 7.6  # fitted
 late_event_us: 14  # fitted

@@ -57,6 +57,7 @@ class GpuConfig:
 
     l1_bytes: int = within(2 * KIB, 16 * MIB, "bytes", "vector L1 of a CU")
     l1_ways: int = within(1, 1024, "ways", "vector L1 associativity")
+    vmem_dword_cycles: float = within(0, 16, "cycles", "a wave sending a register to the L1")
     l1_latency_cycles: int = within(16, 512, "cycles", "vector load that hits, less its data time")
     l1_bytes_per_cycle: float = within(16, 256, "bytes/cycle", "data path from L1 to registers")
     l1_lookup_cycles: float = within(0.25, 8, "cycles", "tag lookup in one of the four L1 banks")

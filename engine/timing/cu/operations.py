@@ -78,6 +78,9 @@ def _describe(instruction: Instruction, gpu: GpuConfig) -> dict[str, int]:
         sent = (instruction.operands.get(role) for role in ("data", "data1"))
         row["cycles"] += ISSUE_CYCLES * sum(operand.dwords for operand in sent if operand)
     elif unit == Unit.VMEM:
+        sent = (instruction.operands.get(role) for role in ("addr", "data"))
+        dwords = sum(operand.dwords for operand in sent if operand and operand.file != File.SGPR)
+        row["cycles"] += round(gpu.vmem_dword_cycles * dwords)
         row["is_flat"] = instruction.encoding == Encoding.FLAT
         skips_l1 = Reach.L2 if fields.get("nt") else Reach.L1
         row["reach"] = Reach.FABRIC if fields.get("sc1") else skips_l1
