@@ -92,6 +92,15 @@ KERNEL(publishes_without_a_fence) {  // missing-release
   for (int block = 1; block <= gridDim.x; block++) *out += out[block];
 }
 
+KERNEL(publishes_before_the_fence_is_done) {  // missing-release
+  if (T) return;
+  out[blockIdx.x + 1] = in[I];
+  asm volatile("buffer_wbl2 sc1\n" CURE("s_waitcnt vmcnt(0)") ::: "memory");
+  if (atomicAdd(flags, 1) + 1 < gridDim.x) return;
+  __threadfence();
+  for (int block = 1; block <= gridDim.x; block++) *out += out[block];
+}
+
 KERNEL(consumes_without_a_fence) {  // missing-acquire
   if (T) return;
   out[blockIdx.x + 1] = in[I];

@@ -318,8 +318,11 @@ def _access_global(check: Any, wave_address: int, step: Any) -> None:
     if check.traits & WRITES and step.stored != NONE:
         register = _first_register(wave_address, step.stored)
         _report_stored_garbage(check, wave.own_step_state, register)
-    if check.traits & WRITES and check.traits & IN_DEVICE:
-        state_at(wave.own_step_state).coherent = check.clock
+    if check.traits & WRITES:
+        me = state_at(wave.own_step_state)
+        me.stored = check.clock
+        if check.traits & IN_DEVICE:
+            me.coherent = check.clock
     while lanes:
         lane = lowest_bit((lanes,))
         extent = i64_at(wave.extents + (wave.addresses[lane] >> PAGE_SHIFT) * 16)

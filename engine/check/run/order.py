@@ -73,7 +73,7 @@ def _publisher(check: Any, group: int) -> int:
 
 @internal
 def add_release(check: Any, me: Any, issued: int, is_flush: bool) -> None:
-    """The wave flushes its die's L2, or its coherent writes before that time are complete."""
+    """A flush that was issued at that time, or all coherent writes before it, are complete."""
     me.synced = check.clock
     if check.release_count + 1 >= check.order_limit:
         check.is_saturated = 1
@@ -82,7 +82,7 @@ def add_release(check: Any, me: Any, issued: int, is_flush: bool) -> None:
     release = release_in(check.releases, check.release_count)
     publisher = publisher_at(_publisher(check, me.group_id))
     release.issued, release.done, release.is_flush = issued, check.clock, is_flush
-    release.wave, release.barrier_time = me.number, group_state_at(me.group).barrier_time
+    release.wave, release.barrier_time = me.number, me.flush_barrier
     release.horizon = horizon_of(check, me.known)
     release.next, publisher.last_release = publisher.last_release, check.release_count
 

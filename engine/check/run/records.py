@@ -96,8 +96,8 @@ NOTE = _record(
 
 # Followed by the garbage in each register, their origins, the MARKs and the defined scratch.
 WAVE_STATE = _record(
-    "group group_id number lanes count now known received synced exchanged coherent "
-    "barrier is_at_barrier has_ended absent partial_barrier last_store",
+    "group group_id number lanes count now known received synced exchanged coherent stored "
+    "flush flush_barrier barrier is_at_barrier has_ended absent partial_barrier last_store",
     done=(np.int64, 4),  # by Queue: what was issued before this time is complete
     settled=(np.int64, 2),  # the same, as of the last barrier
     issued=(np.int64, 2),

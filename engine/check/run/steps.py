@@ -80,9 +80,12 @@ def _wait(check: Any, me: Any, counter: int, count: int) -> None:
         me.done[counter] = me.done[counter + _ANY] = check.clock
     elif me.issued[counter] >= count:
         me.done[counter] = max(before, me.ring[counter, me.issued[counter] - count & RING - 1])
-    had_coherent_write = counter == _VM and me.coherent and before <= me.coherent
-    if had_coherent_write and before < me.done[_VM] and check.global_messages:
-        add_release(check, me, me.done[_VM], False)
+    if counter == _VM and check.global_messages and before < me.done[_VM]:
+        if 0 < me.flush < me.done[_VM]:
+            add_release(check, me, me.flush, True)
+            me.flush = 0
+        if me.coherent and before <= me.coherent:
+            add_release(check, me, me.done[_VM], False)
 
 
 @internal
@@ -153,8 +156,10 @@ def _take_special_step(check: Any, wave_address: int, step: Any, index: int) -> 
     elif event == Event.END:
         me.has_ended = 1
     elif event == Event.FLUSH and check.global_messages:
-        # LLVM leaves out the wait for it if the wave has no stores of its own outstanding.
-        add_release(check, me, me.now, True)
+        me.flush, me.flush_barrier = me.now, group_state_at(me.group).barrier_time
+        if me.stored <= me.done[_VM]:  # then LLVM leaves out the wait for it
+            add_release(check, me, me.flush, True)
+            me.flush = 0
     elif event == Event.INVALIDATE:
         group = group_state_at(me.group)
         group.fresh = max(group.fresh, horizon_of(check, me.known))
