@@ -52,3 +52,9 @@ def iterate(x, STEPS: tl.constexpr, UNUSED: tl.constexpr = 0):
     for _ in range(STEPS):
         value = value * 5 + (value >> 3)
     tl.store(x + place, value)
+
+
+@triton.jit
+def count_without_atomics(total):
+    seen = tl.load(total)
+    tl.store(total, seen + 1)

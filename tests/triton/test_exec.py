@@ -40,13 +40,16 @@ def test_a_script_and_a_hip_program_share_the_summary_and_the_report(tmp_path):
 
 SUITE = """
 import engine, sitecustomize, torch, triton
-from tests.triton.kernels import overrun, run_axpy
+from tests.triton.kernels import count_without_atomics, overrun, run_axpy
 
 def test_the_programs_own_modules_are_found():
     assert (engine.OWNER, sitecustomize.OWNER) == ("program", "program")
 
 def test_beyond_the_padding():
     run_axpy(torch.zeros(8), torch.zeros(8), torch.zeros(999))
+
+def test_a_race_is_left_to_the_summary():
+    count_without_atomics[(2,)](torch.zeros(1))
 
 def test_within_the_padding():
     assert triton.runtime.driver.active.get_current_target().arch == "gfx950"
@@ -60,9 +63,10 @@ def test_pytest_goes_on_after_a_fault_in_a_project_with_modules_named_as_ours(tm
     (site := tmp_path / "site").mkdir()
     for module in (tmp_path / "engine.py", site / "sitecustomize.py"):
         module.write_text("OWNER = 'program'\n")
-    options = ["--gpu=mi355x", "--fidelity=functional", "--pad=256"]
+    options = ["--gpu=mi355x", "--fidelity=functional", "--pad=256", "--check"]
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
     result = execute(*options, "--", *command, cwd=tmp_path, path=[site])
-    assert result.returncode == 1 and "1 failed, 2 passed" in result.stdout, result.stdout
+    assert result.returncode == 1 and "1 failed, 3 passed" in result.stdout, result.stdout
     assert "MemoryFault" in result.stdout and "exec --pad" in result.stdout
     assert "note: axpy raised MemoryFault: out-of-bounds" in result.stderr
+    assert re.search(r"race.*count_without_atomics.*kernels\.py:\d+", result.stderr, re.DOTALL)

@@ -130,6 +130,18 @@ def test_a_fault_names_the_line_and_the_argument_and_the_gpu_goes_on(gpu):
     assert x.sum() == 64
 
 
+def test_the_checker_names_the_lines_of_a_race_and_passes_a_sound_kernel():
+    engine.use_for_triton("mi355x", check=True)
+    a, c = torch.ones(64, 192, dtype=torch.float16), torch.zeros(64, 64)
+    kernels.matmul[(1, 1, 2)](a, a.view(192, 64), c, 192, 64, 64)
+    assert c.unique().tolist() == [192]
+    racy = kernels.count_without_atomics
+    with pytest.raises(engine.CheckError) as raised:
+        racy[(2,)](torch.zeros(1))
+    for access in ("tl.load", "tl.store"):
+        assert "{}:{}".format(*line_of(racy, access)) in str(raised.value)
+
+
 def test_a_tensor_without_memory_is_refused(gpu):
     with pytest.raises(engine.LaunchError, match="values has no memory"):
         kernels.overrun[(1,)](torch.zeros(64, device="meta"))

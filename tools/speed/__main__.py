@@ -3,7 +3,7 @@
 import argparse
 from functools import partial
 
-from tools.speed import api, commands, first_result, gemm, library, rates, report
+from tools.speed import api, commands, first_result, gemm, library, rates, report, triton_scripts
 from tools.speed.orchestration import sweeps
 from tools.speed.table import print_table
 
@@ -29,6 +29,7 @@ ON_REQUEST = {
     "workers": sweeps.workers,
     "large_sweeps": sweeps.large,
     "tuning": sweeps.tuning,
+    "triton": triton_scripts.against_the_interpreter,
 }
 SECTIONS = USUAL | ON_REQUEST | {name: partial(rates.of_each, name) for name in rates.KERNELS}
 

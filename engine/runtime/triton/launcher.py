@@ -47,6 +47,11 @@ class Launcher:
 
     def __init__(self, source: Any, metadata: Any) -> None:
         self._signature, self._metadata = source.signature, metadata
+        # Triton 3.7 has no global scratch.
+        self._scratch_sizes = (
+            getattr(metadata, "global_scratch_size", 0),
+            metadata.profile_scratch_size,
+        )
 
     @untraced
     def __call__(
@@ -76,7 +81,7 @@ class Launcher:
         (simulation, kernel), metadata = function, self._metadata
         scratch = [
             simulation.memory.allocate(size * grid[0] * grid[1] * grid[2]) if size else None
-            for size in (metadata.global_scratch_size, metadata.profile_scratch_size)
+            for size in self._scratch_sizes
         ]
         words = {
             place: _address(argument) if argument.kind[0] == "*" else int(argument.value)
