@@ -24,7 +24,7 @@ from engine.errors import (
 if TYPE_CHECKING:
     from engine.check.files import save_findings
     from engine.check.findings import Finding
-    from engine.gpu import GPU_PARAMETERS, GpuConfig, gpu_names, load_gpu
+    from engine.gpu import GPU_PARAMETERS, GPU_POLICIES, GpuConfig, gpu_names, load_gpu
     from engine.profile.counters import COUNTERS
     from engine.runtime.buffer import Buffer
     from engine.runtime.device import Device
@@ -34,7 +34,9 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that a command's help and its config errors do not wait for numba.
 _HOMES = {
-    **dict.fromkeys(["GPU_PARAMETERS", "GpuConfig", "gpu_names", "load_gpu"], "gpu"),
+    **dict.fromkeys(
+        ["GPU_PARAMETERS", "GPU_POLICIES", "GpuConfig", "gpu_names", "load_gpu"], "gpu"
+    ),
     "Finding": "check.findings",
     "save_findings": "check.files",
     "COUNTERS": "profile.counters",
@@ -57,6 +59,7 @@ def __getattr__(name: str) -> Any:
 __all__ = [
     "COUNTERS",
     "GPU_PARAMETERS",
+    "GPU_POLICIES",
     "Buffer",
     "CheckError",
     "CodeObjectError",

@@ -14,6 +14,7 @@ waves_per_simd: 8  # profiler
 vgprs_per_simd: 512  # ISA
 sgprs_per_simd: 800  # LLVM
 barriers_per_cu: 16  # gem5
+wave_scheduling: oldest  # assumed
 
 branch_cycles: 20  # fitted
 refetch_cycles: 32  # fitted
@@ -39,6 +40,7 @@ scalar_miss_cycles: 120  # fitted
 
 l1_bytes: 32768  # paper
 l1_ways: 64  # profiler
+l1_replacement: lru  # assumed
 vmem_dword_cycles: 6  # fitted
 l1_latency_cycles: 104  # fitted
 l1_bytes_per_cycle: 62  # fitted
@@ -53,6 +55,7 @@ l1_miss_cycles: 141  # fitted
 
 l2_bytes: 4194304  # paper
 l2_ways: 16  # paper
+l2_replacement: lru  # assumed
 l2_channels: 16  # paper
 l2_read_bytes_per_cycle: 100  # fitted
 l2_keeps_written_lines: 0  # CDNA 4 white paper, which calls it new
@@ -75,6 +78,7 @@ page_walk_ns: 300  # fitted
 memory_channels: 128  # paper
 infinity_cache_bytes: 268435456  # paper
 infinity_cache_ways: 16  # paper
+infinity_cache_replacement: lru  # assumed
 infinity_cache_gbps: 5600  # fitted
 infinity_cache_turn_ns: 1.3  # fitted
 l2_miss_ns: 114  # fitted

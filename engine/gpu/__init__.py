@@ -2,6 +2,7 @@
 
 from engine.gpu.config import (
     GPU_PARAMETERS,
+    GPU_POLICIES,
     LINE_BYTES,
     LINE_SHIFT,
     SECTOR_BYTES,
@@ -13,6 +14,7 @@ from engine.gpu.files import gpu_names, load_gpu, stored_form
 
 __all__ = [
     "GPU_PARAMETERS",
+    "GPU_POLICIES",
     "LINE_BYTES",
     "LINE_SHIFT",
     "SECTOR_BYTES",

@@ -6,6 +6,7 @@ from typing import Any
 
 from engine.errors import ConfigError
 from engine.gpu.parameter import GpuParameter, within
+from engine.gpu.policy import GpuPolicy, PolicyFile
 from engine.support.spelling import suggestion
 
 ARCHITECTURES = ("gfx942", "gfx950", "gfx1251")
@@ -16,6 +17,16 @@ TLB_STEP = 16
 CACHES = ("scalar_cache", "l1", "l2", "infinity_cache")
 KIB, MIB, GIB = 2**10, 2**20, 2**30
 
+_REPLACEMENT = ("lru", "fifo", "random", "srrip"), ("touch", "victim")
+GPU_POLICIES = {
+    "wave_scheduling": GpuPolicy(
+        "which ready wave of a SIMD issues", ("oldest", "round_robin", "greedy"), ("choose",)
+    ),
+    "l1_replacement": GpuPolicy("which line leaves a vector L1", *_REPLACEMENT),
+    "l2_replacement": GpuPolicy("which line leaves an L2", *_REPLACEMENT),
+    "infinity_cache_replacement": GpuPolicy("which line leaves the Infinity Cache", *_REPLACEMENT),
+}
+
 
 @dataclass(frozen=True)
 class GpuConfig:
@@ -24,6 +35,12 @@ class GpuConfig:
     name: str
     arch: str
     calibrated: bool
+
+    # See GPU_POLICIES.
+    wave_scheduling: str
+    l1_replacement: str
+    l2_replacement: str
+    infinity_cache_replacement: str
 
     clock_mhz: float = within(100, 10_000, "MHz", "peak shader clock")
     xcds: int = within(1, 32, "dies", "compute dies, each with an L2 and a dispatcher")
@@ -148,6 +165,8 @@ class GpuConfig:
             raise ConfigError(f"gpu.calibrated must be true or false, not {self.calibrated!r}")
         for name, parameter in GPU_PARAMETERS.items():
             object.__setattr__(self, name, parameter.check(name, getattr(self, name)))
+        for name, policy in GPU_POLICIES.items():
+            object.__setattr__(self, name, policy.check(name, getattr(self, name)))
         for name in sorted(GPU_PARAMETERS, key=lambda name: not name.endswith("_ways")):
             if (step := self.step_of(name)) and (value := getattr(self, name)) % step:
                 raise ConfigError(f"gpu.{name} must be a multiple of {step}, not {value}")
@@ -172,7 +191,7 @@ class GpuConfig:
 
     def replace(self, **changes: Any) -> "GpuConfig":
         """Measurements do not back a changed chip, unless `calibrated` is among the changes."""
-        known = self.to_dict()
+        known = vars(self)
         for key in changes:
             if key not in known:
                 raise ConfigError(f"unknown GPU parameter {key!r}; {suggestion(key, known)}")
@@ -182,9 +201,8 @@ class GpuConfig:
         return dataclasses.replace(changed, calibrated=False)
 
     def is_same_chip(self, other: "GpuConfig") -> bool:
-        return all(
-            getattr(self, name) == getattr(other, name) for name in ("arch", *GPU_PARAMETERS)
-        )
+        names = ("arch", *GPU_PARAMETERS, *GPU_POLICIES)
+        return all(getattr(self, name) == getattr(other, name) for name in names)
 
     def step_of(self, name: str) -> int | None:
         """A parameter's values are multiples of this. None if it takes fractions."""
@@ -196,7 +214,11 @@ class GpuConfig:
         return 1 if GPU_PARAMETERS[name].type is int else None
 
     def to_dict(self) -> dict[str, Any]:
-        return dict(vars(self))
+        """A policy's file is given with the digest of its text."""
+        return {
+            name: value.stored if isinstance(value, PolicyFile) else value
+            for name, value in vars(self).items()
+        }
 
 
 GPU_PARAMETERS = {

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from engine.errors import ConfigError
-from engine.gpu.config import GPU_PARAMETERS, GpuConfig
+from engine.gpu.config import GPU_PARAMETERS, GPU_POLICIES, GpuConfig
+from engine.gpu.policy import beside
 from engine.gpu.versions import VERSION, migrate, note
 from engine.support.disk_cache import digest
 from engine.support.settings_file import SUFFIXES, read_settings
@@ -43,7 +44,7 @@ def stored_form(gpu: GpuConfig) -> dict[str, Any]:
 
 def _checksum(values: Mapping[str, Any]) -> str:
     """Tells a calibrated GPU from an edited copy. It covers no name, as names may change."""
-    numbers = [value for key, value in values.items() if key in GPU_PARAMETERS]
+    numbers = [value for key, value in values.items() if key in GPU_PARAMETERS | GPU_POLICIES]
     texts = (str(float(each) if type(each) is int else each) for each in numbers)
     return f"x{digest(*sorted(texts))[:8]}"  # YAML could take bare digits for a number
 
@@ -82,7 +83,8 @@ def _from_values(stored: Mapping[str, Any], files: tuple[Path, ...]) -> GpuConfi
     values = migrate(stored)
     base, checksum = values.pop("base", None), values.pop("checksum", None)
     start = _nearest_shipped(values) if base is None else _base(str(base), files)
-    gpu = start.replace(**values)
+    policies = [key for key in values if key in GPU_POLICIES and files]
+    gpu = start.replace(**values | {key: beside(files[-1].parent, values[key]) for key in policies})
     if checksum is not None:
         is_edited = checksum != _checksum(values)
     else:

@@ -91,6 +91,11 @@ def record_viewer(dtype: np.dtype) -> Any:
     return _caster(numba.from_dtype(dtype))
 
 
+def pointer_viewer(dtype: np.dtype) -> Any:
+    """A compiled function from an address to the elements that lie there."""
+    return _caster(types.CPointer(numba.from_dtype(dtype)))
+
+
 u8_at = _caster(types.CPointer(types.uint8))
 u32_at = _caster(types.CPointer(types.uint32))
 i64_at = _caster(types.CPointer(types.int64))
@@ -103,12 +108,12 @@ def word(address: int, index: int) -> int:
     return np.int64(u32_at(address)[index])  # type: ignore[return-value]
 
 
-def operation(build: Callable[..., ir.Value | None]) -> Any:
+def operation(build: Callable[..., ir.Value | None], arity: int = 0) -> Any:
     """Make `build(builder, *values)`, which emits LLVM IR on int64s, callable in compiled code.
 
     The caller passes one tuple, so that one wrapper serves any number of arguments.
     """
-    arity = build.__code__.co_argcount - 1
+    arity = arity or build.__code__.co_argcount - 1
 
     @intrinsic
     def call(typing_context: Any, values: Any) -> Any:
@@ -163,6 +168,14 @@ def count_bits(builder: Any, bits: Any) -> Any:
 def call_handler(builder: Any, handler: Any, wave: Any, record: Any) -> Any:
     function = builder.inttoptr(handler, ir.FunctionType(I32, [I64, I64]).as_pointer())
     return builder.zext(builder.call(function, [wave, record]), I64)
+
+
+def _call(builder: Any, address: Any, *values: Any) -> Any:
+    signature = ir.FunctionType(I64, [I64] * len(values))
+    return builder.call(builder.inttoptr(address, signature.as_pointer()), values)
+
+
+call_with_two, call_with_three, call_with_six = (operation(_call, 1 + n) for n in (2, 3, 6))
 
 
 @operation

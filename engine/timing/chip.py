@@ -10,7 +10,8 @@ import numpy as np
 from engine.emulator.faults import drive
 from engine.emulator.launch import Launch
 from engine.emulator.scheduler import NEVER
-from engine.gpu import LINE_BYTES, LINE_SHIFT, SECTOR_BYTES, GpuConfig
+from engine.errors import ConfigError
+from engine.gpu import GPU_POLICIES, LINE_BYTES, LINE_SHIFT, SECTOR_BYTES, GpuConfig
 from engine.profile.formulas import Totals
 from engine.support.host_memory import LazyBytes, address_of, aligned_zeros
 from engine.support.integers import divide_up, round_up
@@ -69,6 +70,7 @@ class Chip:
         self._state["dies"], self._state["fabric"] = map(address_of, (self._dies, self._fabric))
         self._build_dies()
         self._build_fabric()
+        self._failures = self._set_policies()
         self.is_cold = True  # the L2s and the Infinity Cache are empty
         self._l2_is_empty = True
         self._displacements = 0
@@ -148,6 +150,7 @@ class Chip:
     def run(self, pause_at_group: int = NEVER) -> Tally:
         """Run to the end, or until that many workgroups have been dispatched."""
         drive(self._launch, lambda budget: run_timed(self._address, pause_at_group, budget))
+        self._refuse_failed_policy()
         events = self._die_events.sum(0) + self._fabric_events
         tally = Tally(np.concatenate([events, self._profile.view(np.int64)]))
         tally.events["infinity_cache_cycles"] /= self._rounding
@@ -238,7 +241,7 @@ class Chip:
     def _shape(self, name: str, lines: int, ways: int) -> int:
         """Returns the ways that the cache has room for in all."""
         sets, width = lines // ways, round_up(ways, 16)
-        self._state[name] = sets, ways, width
+        self._state[name] = sets, ways, width, 0, 0, 0
         return sets * width
 
     def _build_dies(self) -> None:
@@ -249,6 +252,7 @@ class Chip:
         self._dies["observer_state"] = list(map(address_of, self._observers))
         give("compute_units", cus * records.COMPUTE_UNIT_BYTES)
         give("active", cus * 8)
+        give("ready_waves", records.SLOTS_PER_SIMD * records.READY_WAVE_BYTES)
         give("workspace", cus * CU_WORKSPACE_BYTES)
         give("l1s", cus * WAY_BYTES * self._shape("l1", gpu.l1_bytes // LINE_BYTES, gpu.l1_ways))
         tlb_ways = math.gcd(gpu.tlb_entries, 64)
@@ -287,6 +291,31 @@ class Chip:
         self._infinity_cache = self._reserve(1, WAY_BYTES * ways)
         state["infinity_cache_sets"] = address_of(self._infinity_cache)
         state["probes_all"] = gpu.infinity_cache_bytes < 2 * gpu.xcds * gpu.l2_bytes
+
+    def _set_policies(self) -> dict[str, np.ndarray]:
+        """Returns where each policy that is not built in notes that it has failed."""
+        failures = {}
+        for name, policy in GPU_POLICIES.items():
+            if getattr(self.gpu, name) == policy.shipped[0]:
+                continue
+            from engine.timing.policies.compiler import addresses_of
+
+            if name == "wave_scheduling":
+                self._record["choose_wave"] = addresses_of(self.gpu, name)
+                failures[name] = self._record["wave_scheduling_failed"]
+            else:
+                cache = self._record[name.removesuffix("_replacement")]
+                cache["touch"], cache["victim"] = addresses_of(self.gpu, name)
+                failures[name] = cache["policy_failed"]
+        return failures
+
+    def _refuse_failed_policy(self) -> None:
+        for name, has_failed in self._failures.items():
+            if has_failed[0]:
+                raise ConfigError(
+                    f"gpu.{name}: {getattr(self.gpu, name)} raised an exception, read or wrote "
+                    "past the end of its array, or returned an index that the array lacks"
+                )
 
     def _set_parameters(self) -> None:
         gpu, state = self.gpu, self._state

@@ -116,6 +116,8 @@ TIMED_WAVE = _record(
     at_barrier=int,
     lgkm_done=(int, LGKM_RING),
     vm_done=(int, VM_RING),
+    instructions=int,  # this and the next are kept only for a scheduling policy
+    last_issue=int,
 )
 TIMED_GROUP = _record(id=int, context=int, live=int, waiting=int, first=int, end=int)
 COMPUTE_UNIT = _record(
@@ -147,9 +149,16 @@ COMPUTE_UNIT = _record(
     taken_places=int,
     live_groups=int,
     miss_cells=(int, MOST_MISSES),
+    last_slots=(int, SIMDS),  # kept only for a scheduling policy
 )
-# The shape of a cache. `width` is its ways, rounded up to whole vectors of the host.
-CACHE = np.dtype([("sets", np.int64), ("ways", np.int64), ("width", np.int64)])
+# What a scheduling policy sees of a wave. docs/timing.md explains the fields.
+_READY_FIELDS = ("slot", "workgroup", "pc", "instructions", "last_issue", "issued_last", "accesses")
+READY_WAVE = np.dtype([(name, np.int64) for name in _READY_FIELDS])
+# The shape of a cache. `width` is its ways, rounded up to whole vectors of the host. `touch` and
+# `victim` are the functions of its replacement policy, or 0 for LRU.
+CACHE = np.dtype(
+    [(name, np.int64) for name in ("sets", "ways", "width", "touch", "victim", "policy_failed")]
+)
 
 # What leaves a die. The fabric replaces `time` with that of its answer.
 REQUEST = np.dtype(
@@ -224,6 +233,7 @@ DIE = _record(
     l2_dirty_dwords=int,
     dirty_lines=int,  # a ring, oldest first
     pages=int,
+    ready_waves=int,
 )
 CHANNEL = _record(
     cache_free=float,
@@ -274,6 +284,8 @@ CHIP = _record(
     realtime_per_cycle=float,
     first_cycle=int,  # of this launch, on the clock that kernels read
     on_dispatch=int,  # 0, or a callback(chip, CU)
+    choose_wave=int,  # the scheduling policy, or 0 for the oldest wave
+    wave_scheduling_failed=int,
     **FIELDS,
 )
 
@@ -287,3 +299,4 @@ TIMED_WAVE_BYTES, TIMED_GROUP_BYTES = TIMED_WAVE.itemsize, TIMED_GROUP.itemsize
 OPERATION_BYTES, PROFILE_BYTES = OPERATION.itemsize, PROFILE.itemsize
 REQUEST_BYTES, NOTE_BYTES, PROBE_BYTES = REQUEST.itemsize, NOTE.itemsize, PROBE.itemsize
 CHANNEL_BYTES = CHANNEL.itemsize
+ready_wave_at, READY_WAVE_BYTES = record_viewer(READY_WAVE), READY_WAVE.itemsize

@@ -57,6 +57,10 @@ def _list_gpu(gpu: engine.GpuConfig) -> None:
         (f"gpu.{name}", f"{getattr(gpu, name)} {parameter.unit}", parameter.meaning)
         for name, parameter in engine.GPU_PARAMETERS.items()
     ]
+    rows += [
+        (f"gpu.{name}", getattr(gpu, name), f"{each.meaning}: {', '.join(each.shipped)} or FILE.py")
+        for name, each in engine.GPU_POLICIES.items()
+    ]
     _print_table(", ".join(_summarise(gpu)), rows)
 
 

@@ -202,7 +202,7 @@ def _unknown_key(key: str, values: Mapping[str, Any], options: list[str]) -> Bad
         return BadInput(f"{key} has no effect here. A sweep's folder is set with output_dir=DIR.")
     if "run" in values:
         return BadInput("a file with `run` is a benchmark. Name it with grid.benchmark=FILE.")
-    if key in engine.GPU_PARAMETERS:
+    if key in engine.GPU_PARAMETERS | engine.GPU_POLICIES:
         return unknown_name("key", key, [GPU_PREFIX + key])
     benchmarks = map(experiments.find_benchmark, map(str, as_list(values.get("grid.benchmark"))))
     if key == "benchmark" or any(key in benchmark.parameters for benchmark in benchmarks):
@@ -231,7 +231,7 @@ def _axis(key: str, value: Any) -> list[Any]:
 def _qualify_gpu_axes(composed: Composed, chosen: Collection[experiments.Benchmark]) -> None:
     """`grid.clock_mhz` means `grid.gpu.clock_mhz`, unless a benchmark has such a parameter."""
     taken = {name for benchmark in chosen for name in benchmark.parameters}
-    for name in engine.GPU_PARAMETERS:
+    for name in engine.GPU_PARAMETERS | engine.GPU_POLICIES:
         short, full = GRID_PREFIX + name, GRID_PREFIX + GPU_PREFIX + name
         if short in composed.values and name not in taken:
             axis = composed.values.pop(short)
@@ -251,9 +251,9 @@ def _parse_gpu(composed: Composed) -> tuple[dict[str, Value], dict[str, list[Val
         name = column.removeprefix(GPU_PREFIX)
         if name not in base.to_dict():
             raise unknown_name("GPU parameter", name, base.to_dict())
-        kind = experiments.Parameter(getattr(base, name))
+        kind = _TEXT if name in engine.GPU_POLICIES else experiments.Parameter(getattr(base, name))
         if key != column or isinstance(value, list):
-            if name not in engine.GPU_PARAMETERS:
+            if name not in engine.GPU_PARAMETERS | engine.GPU_POLICIES:
                 raise BadInput(f"{column} cannot be an axis")
             parsed = [_parse(key, item, kind) for item in _axis(key, value)]
             axes[column] = list(dict.fromkeys(parsed))

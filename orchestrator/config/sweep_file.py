@@ -80,6 +80,7 @@ def _anchor_paths(value: Any, folder: Path, key: object = None) -> Any:
     if not isinstance(value, str):
         return value
     names_file = key in ("benchmark", "gpu", "base") and Path(value).suffix in (".py", *SUFFIXES)
+    names_file |= str(key).rpartition(".")[2] in engine.GPU_POLICIES and value.endswith(".py")
     if (names_file or key == "ground_truth") and (folder / value).exists():
         return str(folder / value)
     return value

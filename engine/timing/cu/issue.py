@@ -29,6 +29,17 @@ def slot_of(key: int) -> int:
 
 
 @inlined
+def age_of(key: int) -> int:
+    return key >> SLOT_BITS & ((1 << AGE_BITS) - 1)
+
+
+@inlined
+def is_rival(key: int, other: int) -> bool:
+    """Whether two waves are ready in the same cycle, with the same priority."""
+    return key >> _PRIORITY_SHIFT == other >> _PRIORITY_SHIFT
+
+
+@inlined
 def rank(age: int, slot: int) -> int:
     """That of a wave with the lowest priority."""
     return (age << SLOT_BITS | slot | -1 << _PRIORITY_SHIFT) & _RANK
@@ -54,9 +65,13 @@ def suspend(cu: Any, slot: int) -> None:
 
 
 @inlined
+def gated_key(cu: Any, simd: int, slot: int) -> int:
+    return max(cu.keys[slot], (cu.valu_free[simd] << TIME_SHIFT) + cu.gates[slot])
+
+
+@inlined
 def update_simd(cu: Any, simd: int) -> None:
-    alu_free, least = cu.valu_free[simd] << TIME_SHIFT, ASLEEP
-    first = (simd & 3) * SLOTS_PER_SIMD
+    first, least = (simd & 3) * SLOTS_PER_SIMD, ASLEEP
     for place in range(SLOTS_PER_SIMD):
-        least = min(least, max(cu.keys[first + place], alu_free + cu.gates[first + place]))
+        least = min(least, gated_key(cu, simd, first + place))
     cu.next_keys[simd] = least

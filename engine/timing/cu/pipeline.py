@@ -16,6 +16,7 @@ from engine.timing.cu.issue import (
 from engine.timing.cu.l1 import access_vector, awaits_room, run_fence
 from engine.timing.cu.lds import take_bank_cycles, use_lds
 from engine.timing.cu.scalar_cache import load_scalar
+from engine.timing.cu.scheduling import choose_wave, note_turn
 from engine.timing.cu.wait_counters import count_lgkm, count_vm, lgkm_time, vm_time, wait_time
 from engine.timing.cu.workgroups import end_wave, find_next_event, pass_barrier, run_ahead, wave_in
 from engine.timing.memory.link import new_note
@@ -110,8 +111,11 @@ def _take_branch(chip: Any, wave: Any, time: int) -> int:
 
 
 @inlined
-def _step_wave(chip: Any, die: Any, cu: Any, slot: int, now: int, until: int) -> None:
-    """Issue what the wave can issue `now`, then any scalar instructions that follow."""
+def _step_wave(chip: Any, die: Any, cu: Any, slot: int, now: int, until: int) -> int:
+    """Issue what the wave can issue `now`, then any scalar instructions that follow.
+
+    Returns how many that were, if the wave goes on.
+    """
     wave, simd = wave_in(cu, slot), slot // SLOTS_PER_SIMD
     pc, time, due, issued = wave.pc, now, wave.due, 0
     while True:
@@ -128,10 +132,10 @@ def _step_wave(chip: Any, die: Any, cu: Any, slot: int, now: int, until: int) ->
                     break
                 die.events.instructions += issued
                 end_wave(chip, die, cu, slot, time, max(time, drained))
-                return
+                return 0
             run_ahead(chip, die, cu, wave, time)
             if die.faulted:
-                return
+                return 0
             continue
         if following > wave.second_fetch:  # some of this lies beyond what the branch fetched
             time = max(
@@ -193,6 +197,7 @@ def _step_wave(chip: Any, die: Any, cu: Any, slot: int, now: int, until: int) ->
         time = due = time + cycles
     wave.pc, wave.due = pc, due
     die.events.instructions += issued
+    return issued
 
 
 @inlined
@@ -223,6 +228,8 @@ def run_quantum(chip: Any, die: Any, cu: Any, until: int) -> int:
         key = next_key(cu)
         if key >> TIME_SHIFT >= until or die.faulted:
             return key
-        slot = slot_of(key)
-        _step_wave(chip, die, cu, slot, key >> TIME_SHIFT, until)
+        slot = choose_wave(chip, die, cu, key) if chip.choose_wave else slot_of(key)
+        issued = _step_wave(chip, die, cu, slot, key >> TIME_SHIFT, until)
+        if chip.choose_wave:
+            note_turn(cu, slot, key >> TIME_SHIFT, issued)
         update_simd(cu, slot // SLOTS_PER_SIMD)

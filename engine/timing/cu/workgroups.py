@@ -74,6 +74,8 @@ def start_next_group(chip: Any, die: Any, cu: Any, place: int, time: int) -> Non
         wave.pc = wave.next_event = wave.horizon = entry
         wave.cursor = wave.trace_end = wave.vm_issued = wave.lgkm_issued = 0
         wave.at_barrier = _RUNNING
+        if chip.choose_wave:
+            wave.instructions = wave.last_issue = 0
         wave.due = wave.scalar_ready = wave.second_fetch_ready = start
         wave.stop, wave.lanes, wave.group, wave.index = Stop.YIELD, 64, place, index
         cu.keys[slot] = rank(cu.age, slot)

@@ -1,13 +1,14 @@
 """Which line of a set makes room: the least recently used, and streaming lines before it.
 
-Each way has a rank. The newest has the highest, and an empty or streaming one has 0.
+Each way has a rank. The newest has the highest, and an empty or streaming one has 0. A cache
+with another policy leaves the ranks to that, which knows them as marks.
 """
 
 from typing import Any
 
 import numpy as np
 
-from engine.support.native import inlined, lowest_bit, record_viewer
+from engine.support.native import call_with_six, call_with_three, inlined, lowest_bit, record_viewer
 from engine.timing.vectors import move_rank, ranks_below
 
 _rank_at = record_viewer(np.dtype([("rank", np.int16)]))
@@ -39,3 +40,17 @@ def victim(cache: Any, ranks: int) -> int:
         oldest = ranks_below((ranks + 2 * first, 2)) & ((1 << min(cache.ways - first, 16)) - 1)
         way = first + lowest_bit((oldest,)) if oldest else way
     return way
+
+
+@inlined
+def policys_victim(cache: Any, marks: int, line: int) -> int:
+    way = call_with_three((cache.victim, marks, cache.ways, line))
+    if not 0 <= way < cache.ways:
+        cache.policy_failed, way = 1, 0
+    return way
+
+
+@inlined
+def tell_policy(cache: Any, marks: int, way: int, line: int, is_hit: int, streams: int) -> None:
+    if call_with_six((cache.touch, marks, cache.ways, way, line, is_hit, np.int64(streams))):
+        cache.policy_failed = 1

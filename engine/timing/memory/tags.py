@@ -8,8 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from engine.support.native import inlined, lowest_bit, u8_at, u32_at, word
-from engine.timing.memory.replacement import note_empty, note_use, victim
+from engine.support.native import inlined, internal, lowest_bit, u8_at, u32_at, word
+from engine.timing.memory.replacement import (
+    note_empty,
+    note_use,
+    policys_victim,
+    tell_policy,
+    victim,
+)
 from engine.timing.vectors import matching_tags
 
 WAY_BYTES = 8
@@ -55,12 +61,29 @@ def find(cache: Any, tags: int, line: int) -> int:
 @inlined
 def look_up(cache: Any, tags: int, line: int, is_streaming: int) -> tuple[int, int]:
     """Uses a line, which may have to evict another. Returns its way and the way's earlier line."""
+    if cache.victim:
+        return _look_up_by_policy(cache, tags, line, is_streaming)
     way, earlier = find(cache, tags, line), line
     if way < 0:
         way = victim(cache, _ranks(cache, tags))
         earlier = line_in(tags, way)
         u32_at(tags)[way] = line + 1
     note_use(cache, _ranks(cache, tags), way, is_streaming)
+    return way, earlier
+
+
+@internal
+def _look_up_by_policy(cache: Any, tags: int, line: int, is_streaming: int) -> tuple[int, int]:
+    way, earlier = find(cache, tags, line), line
+    if way < 0:
+        way = 0
+        while way < cache.ways and line_in(tags, way) != NO_LINE:
+            way += 1
+        if way == cache.ways:
+            way = policys_victim(cache, _ranks(cache, tags), line)
+        earlier = line_in(tags, way)
+        u32_at(tags)[way] = line + 1
+    tell_policy(cache, _ranks(cache, tags), way, line, int(earlier == line), is_streaming)
     return way, earlier
 
 
@@ -76,4 +99,5 @@ def take_flags(cache: Any, tags: int, way: int, is_new: bool, added: int) -> int
 @inlined
 def drop(cache: Any, tags: int, way: int) -> None:
     u32_at(tags)[way] = 0
-    note_empty(cache, _ranks(cache, tags), way)
+    if not cache.victim:
+        note_empty(cache, _ranks(cache, tags), way)
