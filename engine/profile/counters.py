@@ -112,6 +112,14 @@ COUNTERS = {
     "matrix_utilization": Counter("share", "of the chip's matrix core time", _use_of("matrix")),
     "lds_utilization": Counter("share", "of the chip's LDS time", _use_of("lds")),
     "hbm_utilization": Counter("share", "of the sustained HBM bandwidth", _use_of("hbm")),
+    "power_utilization": Counter(
+        "share",
+        "of the power that the chip may draw above idle; an estimate",
+        lambda totals: (
+            ratio(totals["loaded_us"], totals["peak_clock_us"])
+            * ratio(totals["kernel_us"], totals["kernel_us"] + totals["overhead_us"])
+        ),
+    ),
 }
 
 

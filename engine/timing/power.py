@@ -20,6 +20,7 @@ def add_load(totals: Totals, gpu: GpuConfig) -> None:
     )
     totals["peak_clock_us"] = peak_us = totals["cycles"] / gpu.clock_mhz
     totals["demanded_us"] = peak_us * (1 + max(load - gpu.power_headroom, 0))
+    totals["loaded_us"] = peak_us * min(load / max(gpu.power_headroom, 1e-9), 1)
     totals["off_die_us"] = peak_us * min(max(used.pop(resource) for resource in OFF_DIE), 1)
     totals["on_die_us"] = peak_us * min(max(used.values()), 1)
 
