@@ -18,6 +18,16 @@ allow_invalid: false
 # Rank the GEMM solutions of each problem, validate the winners and write them to a library.
 tune: false
 
+# The chips of a study, as in `large_l2: {l2_bytes: 8MiB}`. Each changes `gpu`, or its own `base`.
+designs: {}
+baseline: null  # default: the first design, and the GPU's own value on each axis
+# What a study's estimate of energy assumes. The limits are AMD's board powers.
+energy:
+  idle_share: 0.2  # of the limit; assumed
+  mi300a_watts: 550
+  mi300x_watts: 750
+  mi355x_watts: 1400
+
 fidelity: auto  # full, sampled, functional; auto is full when that is cheap
 check: false  # look for races, missing waits and uninitialised data; a finding flags the row
 accept: []  # known findings, each KERNEL:KIND

@@ -4,11 +4,14 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from orchestrator.api import SweepResult, run_sweep
+    from orchestrator.api import StudyResult, SweepResult, read_study, run_study, run_sweep
     from orchestrator.errors import BadInput, SweepError
 
 # Imported on first use: a command's help should not wait for pyarrow.
-_HOMES = {"BadInput": "errors", "SweepError": "errors", "SweepResult": "api", "run_sweep": "api"}
+_HOMES = dict.fromkeys(["BadInput", "SweepError"], "errors")
+_HOMES |= dict.fromkeys(
+    ["StudyResult", "SweepResult", "read_study", "run_study", "run_sweep"], "api"
+)
 
 
 def __getattr__(name: str) -> Any:
@@ -17,4 +20,12 @@ def __getattr__(name: str) -> Any:
     return getattr(importlib.import_module(f"orchestrator.{_HOMES[name]}"), name)
 
 
-__all__ = ["BadInput", "SweepError", "SweepResult", "run_sweep"]
+__all__ = [
+    "BadInput",
+    "StudyResult",
+    "SweepError",
+    "SweepResult",
+    "read_study",
+    "run_study",
+    "run_sweep",
+]

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 Value = int | float | str | bool
 
 GPU_PREFIX = "gpu."
+DESIGN = "design"  # the column of a study that names each row's design
 
 
 class Status(StrEnum):
@@ -38,9 +39,15 @@ class GridPoint:
     """The file of a user's benchmark."""
     check: bool = False
     accept: tuple[str, ...] = ()
+    design: str | None = None
+
+    @property
+    def settings(self) -> dict[str, Value]:
+        """What tells it from other points of its benchmark, by column name."""
+        return self.params | ({DESIGN: self.design} if self.design else {}) | self.gpu_axes
 
     def __str__(self) -> str:
-        values = (f"{name}={value}" for name, value in (self.params | self.gpu_axes).items())
+        values = (f"{name}={value}" for name, value in self.settings.items())
         return " ".join([self.benchmark, *values])
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from engine.profile.counters import COUNTERS
 from engine.runtime.dispatch import Dispatch
+from engine.support.tables import spreadsheet_text
 
 DISPATCHES, SUMMARY = "dispatches.csv", "summary.json"
 TRACE, STATISTICS = "kernel_trace.csv", "kernel_stats.csv"  # in rocprofv3's formats
@@ -53,7 +54,7 @@ class Report:
         """A full disk is reported at the end, so that the program can finish."""
         self._count += 1
         try:
-            self._write(dispatch, _as_text(name))
+            self._write(dispatch, spreadsheet_text(name))
         except OSError as error:
             self._failure = error
 
@@ -99,9 +100,11 @@ class Report:
                 )
                 share = round(100 * kernel["total_ms"] / all_ms, 4)
                 figures = (round(total), round(mean, 6), share, round(least), round(most))
-                table.add([_as_text(kernel["kernel"]), kernel["calls"], *figures, round(spread, 6)])
-
-
-def _as_text(name: str) -> str:
-    """Assembly can give a kernel a name that a spreadsheet would take for a formula."""
-    return f"'{name}" if name.startswith(tuple("=+-@\t\r")) else name
+                table.add(
+                    [
+                        spreadsheet_text(kernel["kernel"]),
+                        kernel["calls"],
+                        *figures,
+                        round(spread, 6),
+                    ]
+                )

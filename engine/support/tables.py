@@ -1,4 +1,4 @@
-"""Text in aligned columns, for a terminal."""
+"""Text in tables: aligned columns for a terminal, and cells for a spreadsheet."""
 
 from collections.abc import Collection, Iterable, Sequence
 
@@ -15,3 +15,8 @@ def columns(rows: Iterable[Sequence[str]], right: Collection[int] = (), indent: 
         ).rstrip()
         for row in rows
     )
+
+
+def spreadsheet_text(text: str) -> str:
+    """Keeps a spreadsheet from taking it for a formula."""
+    return f"'{text}" if text.startswith(tuple("=+-@\t\r")) else text

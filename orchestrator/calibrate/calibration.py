@@ -19,7 +19,7 @@ from orchestrator.cluster.connection import open_pool
 from orchestrator.cluster.ray_runtime import check_reachable
 from orchestrator.errors import EXIT_INCOMPLETE, EXIT_OK, BadInput, SweepError
 from orchestrator.report import wording
-from orchestrator.report.document import to_terminal
+from orchestrator.report.document import Document, to_markdown, to_terminal
 from orchestrator.report.files import PAGE_FILE, SUMMARY_FILE, write_document
 from orchestrator.results.store import new_identity, open_store, write_yaml
 from orchestrator.sweep.provenance import take_snapshot
@@ -64,7 +64,12 @@ class _Calibration:
         )
         self._trials = 0
         self._best_error = math.inf
-        self._mlflow = LoggerLink(recipe.settings, folder, new_identity(), recipe.values)
+        names = [knob.name for knob in recipe.knobs]
+        title = f"{recipe.settings.name} of {recipe.settings.gpu.name}: {wording.some(names, 3)}"
+        trials = {"parameters": names, "metrics": ["mean_error"], "name_length": 0}
+        self._mlflow = LoggerLink(
+            recipe.settings, folder, new_identity(), title, trials, recipe.values
+        )
 
     def run(self) -> int:
         held_out = sum(sample.held_out for sample in self._samples)
@@ -172,7 +177,9 @@ class _Calibration:
         }
         files = [self._folder / name for name in OWN_FILES]
         status = "FAILED" if fit.failures else "FINISHED"
-        self._mlflow.finish(status, metrics, files, interrupted=lambda: False)
+        outcome = " ".join(document.lead.alerts)
+        summary = to_markdown(Document(document.lead, []))
+        self._mlflow.finish(status, metrics, files, lambda: False, outcome, summary)
         print(f"GPU:    gpu={self._folder / GPU_FILE}\nReport: {self._folder / PAGE_FILE}")
         print(f"MLflow: {self._mlflow.uri}" + ("" if self._mlflow.complete else " (incomplete)"))
         return EXIT_INCOMPLETE if fit.failures else EXIT_OK

@@ -58,6 +58,8 @@ def load_recipe(overrides: Sequence[str], config_dirs: Sequence[Path] = ()) -> R
     settings = load_settings([f"{key}={value}" for key, value in values.items()], config_dirs)
     if settings.fidelity == "functional":
         raise BadInput("a functional run has no times to fit. Choose another fidelity.")
+    if settings.designs:
+        raise BadInput("a calibration fits one GPU, not several designs")
     if settings.gpu_axes:
         raise BadInput(f"{', '.join(settings.gpu_axes)} must have one value in a calibration")
 

@@ -14,7 +14,8 @@ def main(arguments: list[str]) -> int:
     request = json.loads(mailbox.read_text())
     answer: dict[str, Any]
     try:
-        plan = make_plan(request["overrides"], list(map(Path, request["config_dirs"])))
+        folders = list(map(Path, request["config_dirs"]))
+        plan = make_plan(request["overrides"], folders, request["sections"])
         status, folder = run_plan(plan)
         answer = {"status": status, "folder": str(folder.resolve())}
     except (BadInput, SweepError) as error:

@@ -6,22 +6,22 @@ from pathlib import Path
 
 from orchestrator.errors import EXIT_INCOMPLETE, EXIT_OK, BadInput
 from orchestrator.report.comparison import compare
-from orchestrator.report.document import to_html
+from orchestrator.report.document import Document, to_html
 from orchestrator.report.files import append_step_summary, folder_of
 
 PAGE_FILE = "compare.html"
 
 
-def _fraction(text: str) -> float:
+def fraction(text: str) -> float:
     is_percentage = text.endswith("%")
     try:
-        fraction = float(text.removesuffix("%")) / (100 if is_percentage else 1)
+        value = float(text.removesuffix("%")) / (100 if is_percentage else 1)
     except ValueError:
-        fraction = math.nan
+        value = math.nan
     # A bare 5 may well mean 5%, and as 500% it would let everything through.
-    if not 0 <= fraction < (math.inf if is_percentage else 1):
+    if not 0 <= value < (math.inf if is_percentage else 1):
         raise argparse.ArgumentTypeError(f"'{text}' is neither like 5% nor a fraction like 0.05")
-    return fraction
+    return value
 
 
 def _parse_arguments(argv: list[str]) -> argparse.Namespace:
@@ -33,7 +33,7 @@ def _parse_arguments(argv: list[str]) -> argparse.Namespace:
     parser.add_argument("b", metavar="B", type=Path, help="the folder of the sweep to judge")
     parser.add_argument(
         "--threshold",
-        type=_fraction,
+        type=fraction,
         help="as 5%% or 0.05: exit with 1 if B lacks a result, or if a point's time or error "
         "grew by more",
     )
@@ -45,11 +45,14 @@ def main(argv: list[str]) -> int:
     arguments = _parse_arguments(argv)
     document, text = compare(arguments.a, arguments.b, arguments.threshold)
     print(text)
-    page = arguments.output or folder_of(arguments.b) / PAGE_FILE
+    write_page(document, arguments.output or folder_of(arguments.b) / PAGE_FILE)
+    return EXIT_INCOMPLETE if document.lead.alerts else EXIT_OK
+
+
+def write_page(document: Document, page: Path) -> None:
     try:
         page.write_text(to_html(document), encoding="utf-8")
         append_step_summary(document)
     except OSError as error:
         raise BadInput(f"cannot write the comparison: {error}") from error
     print(f"Page: {page}")
-    return EXIT_INCOMPLETE if document.lead.alerts else EXIT_OK

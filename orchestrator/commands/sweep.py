@@ -6,7 +6,7 @@ import argparse
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from orchestrator.errors import EXIT_BAD_INPUT, EXIT_INTERRUPTED, EXIT_OK, BadInput
 
@@ -20,8 +20,9 @@ if TYPE_CHECKING:
 EPILOG = """\
 overrides:
   +sweep=NAME | FILE.yaml     a shipped sweep, or your own
-  gpu=mi300x | FILE.yaml      the chip
+  gpu=mi300x | FILE.yaml      the chip; a list of them makes a study
   gpu.clock_mhz=1700          any of its parameters; a list makes it an axis
+  designs.big.l2_bytes=8MiB   a design of a study, held against baseline=NAME
   grid.benchmark=[a,b.py]     shipped benchmarks, or your own .py and .yaml files
   grid.num_blocks=[1,32]      an axis, for the benchmarks that have the parameter
   fidelity=auto               full, sampled, functional; auto is full when that is cheap
@@ -83,13 +84,15 @@ def add_config_dir(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def make_plan(overrides: Sequence[str], config_dirs: Sequence[Path]) -> Plan:
+def make_plan(
+    overrides: Sequence[str], config_dirs: Sequence[Path], sections: dict[str, Any] | None = None
+) -> Plan:
     from orchestrator.config.settings import load_settings
     from orchestrator.sweep.grid import plan
     from orchestrator.sweep.provenance import take_snapshot
     from orchestrator.tuning import sequel_of
 
-    settings = load_settings(overrides, config_dirs)
+    settings = load_settings(overrides, config_dirs, sections)
     sequel = sequel_of(settings.resolved)
     sequel.check(settings)
     grid, truth = plan(settings)
@@ -158,7 +161,9 @@ def _print_config(settings: Settings, section: str | None) -> None:
 
 
 def _print_points(plan: Plan) -> None:
+    from orchestrator.sweep.description import chips_of
+
     invalid = plan.grid.invalid
     for index, point in enumerate(plan.grid.points):
         print(f"{point}: invalid: {invalid[index]}" if index in invalid else point)
-    print(f"{len(plan.grid.points):,} points on {plan.settings.gpu.name}")
+    print(f"{len(plan.grid.points):,} points on {chips_of(plan.settings)}")

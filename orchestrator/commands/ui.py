@@ -20,6 +20,7 @@ from orchestrator.terminal import stopping_with
 from orchestrator.tracking.client import open_client
 from orchestrator.tracking.doorway import Doorway
 from orchestrator.tracking.uri import data_folder, database_file, resolve_uri
+from orchestrator.tracking.views import sweeps_page
 
 DEFAULT_PORT = 5000
 OVERRIDES = {"mlflow.tracking_uri": "", "mlflow.experiment": ""}
@@ -40,10 +41,10 @@ def main(arguments: list[str]) -> int:
     if chosen["mlflow.tracking_uri"] and database and not database.exists():
         raise BadInput(f"there is no MLflow store at {database}")
     try:
-        _, experiment_id = open_client(uri, chosen["mlflow.experiment"])
+        client, experiment_id = open_client(uri, chosen["mlflow.experiment"])
+        page = f"/{sweeps_page(client, experiment_id)}"
     except Exception as error:
         raise SweepError(without_password(f"cannot open MLflow at {uri}: {error}")) from error
-    page = f"/#/experiments/{experiment_id}/runs?workflowType=machine_learning"
     if uri.startswith(("http://", "https://")):
         print(f"The runs are at {without_password(uri).rstrip('/')}{page}")
     else:

@@ -10,9 +10,10 @@ from omegaconf.errors import OmegaConfBaseException
 
 import engine
 from engine.gpu.versions import current_name, migrate
+from orchestrator.config import designs
 from orchestrator.config.defaults import CONFIG_FOLDER, merge_defaults
 from orchestrator.config.dotted_keys import flatten
-from orchestrator.config.overrides import parse_override
+from orchestrator.config.overrides import list_items, parse_override
 from orchestrator.config.sweep_file import find_gpu, find_sweep, read_sweep
 from orchestrator.errors import BadInput
 from orchestrator.point import GPU_PREFIX
@@ -36,8 +37,13 @@ def known_keys() -> list[str]:
     return [key for key in flatten(read_sweep(CONFIG_FOLDER / "config.yaml")) if key != "defaults"]
 
 
-def compose_config(overrides: Sequence[str], config_dirs: Sequence[Path] = ()) -> Composed:
-    typed = _with_current_names(dict(map(parse_override, overrides)))
+def compose_config(
+    overrides: Sequence[str],
+    config_dirs: Sequence[Path] = (),
+    sections: dict[str, Any] | None = None,
+) -> Composed:
+    """`sections` are overrides that a script gives as data."""
+    typed = _with_current_names((sections or {}) | dict(map(parse_override, overrides)))
     searched = [Path(uri.removeprefix("file://")) for uri in typed.pop("hydra.searchpath", [])]
     folders = [*config_dirs, *searched]
     sweep = typed.pop("sweep", None)
@@ -47,16 +53,26 @@ def compose_config(overrides: Sequence[str], config_dirs: Sequence[Path] = ()) -
     migrate({"version": values.pop("gpu.version")} if "gpu.version" in values else {})
     values = _with_current_names(values)
 
-    typed_gpu, file_gpu = _pop_gpu_choice(typed), _pop_gpu_choice(values)
-    whole_gpu = {} if file_gpu else _pop_whole_gpu(values)
+    typed_gpus, file_gpus = _pop_gpu_choice(typed), _pop_gpu_choice(values)
+    whole_gpu = {} if file_gpus else _pop_whole_gpu(values)
     replaced = values.get("grid.benchmark") if "grid.benchmark" in typed else None
+    _apply_designs(typed, values)
     _apply(typed, values)
-    if (name := typed_gpu or file_gpu) or not whole_gpu:
-        name = _interpolate(values | {"choice": name or default_gpu}, None, ["choice"])["choice"]
-        gpu = engine.load_gpu(find_gpu(str(name), [*folders, *([file.parent] if file else [])]))
+    folders += [file.parent] if file else []
+    chosen = typed_gpus or file_gpus
+    if len(chosen) > 1:
+        if any(key.startswith(designs.PREFIX) for key in values):
+            raise BadInput("a list of GPUs cannot go with designs. Give each design a `base`.")
+        values |= flatten(designs.spelt_out(chosen), designs.PREFIX)
+    if chosen or not whole_gpu:
+        name = _interpolate(values | {"choice": [*chosen, default_gpu][0]}, None, ["choice"])
+        gpu = engine.load_gpu(find_gpu(str(name["choice"]), folders))
     else:
         gpu = engine.load_gpu(whole_gpu)
     values |= _interpolate(values, gpu, list(values))
+    for key, value in values.items():
+        if key.startswith(designs.PREFIX) and key.endswith((".base", ".gpu")) and value:
+            values[key] = find_gpu(str(value), folders)
     return Composed(values, gpu, as_list(replaced), list(typed))
 
 
@@ -77,14 +93,34 @@ def _with_current_names(values: dict[str, Any]) -> dict[str, Any]:
     return current
 
 
-def _pop_gpu_choice(values: dict[str, Any]) -> str | None:
-    choice = values.pop("gpu", None) or values.pop("gpu.base", None)
-    if isinstance(choice, list) or str(choice).startswith("[") or "grid.gpu" in values:
-        raise BadInput("a sweep runs on one GPU. `--multirun gpu=A,B` runs one sweep on each.")
+def _pop_gpu_choice(values: dict[str, Any]) -> list[str]:
+    """Several GPUs are the designs of a study."""
+    choices = [values.pop(key, None) for key in ("grid.gpu", "gpu", "gpu.base")]
+    choice = next(filter(None, choices), None)
     is_only_named = "gpu.arch" not in values and values.get("gpu.name") in engine.gpu_names()
     if choice is None and is_only_named:
-        return values.pop("gpu.name")
-    return None if choice is None else str(choice)
+        return [values.pop("gpu.name")]
+    if isinstance(choice, str) and not Path(choice).exists():
+        return list_items(choice)
+    return list(map(str, as_list(choice)))
+
+
+def _apply_designs(typed: dict[str, Any], values: dict[str, Any]) -> None:
+    """Takes out of `typed` what adds or drops whole designs, as `~designs.NAME` does."""
+    for key in [key for key in typed if key.split(".")[0] == designs.SECTION]:
+        name, value = key.removeprefix(designs.PREFIX), typed[key]
+        members = [each for each in values if each.startswith(f"{key}.")]
+        if "." in name and not (members or isinstance(value, dict)):
+            continue  # one parameter of a design
+        del typed[key]
+        if value is None or key == designs.SECTION:
+            if not members and key != designs.SECTION:
+                raise BadInput(f"there is no design '{name}' to drop")
+            for member in members:
+                del values[member]
+        if value is not None:
+            added = value if key == designs.SECTION else {name: value}
+            values |= flatten(designs.spelt_out(added), designs.PREFIX)
 
 
 def _pop_whole_gpu(values: dict[str, Any]) -> dict[str, Any]:

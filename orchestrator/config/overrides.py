@@ -14,6 +14,7 @@ TEXT_KEYS = (
     "gpu",
     "gpu.base",
     "name",
+    "baseline",
     "output_dir",
     "ground_truth",
     "ray.address",
@@ -23,7 +24,7 @@ TEXT_KEYS = (
 # A comma, unless it is inside an interpolation.
 _SEPARATOR = re.compile(r",(?![^{]*})")
 # A list of values for one of these stays within a sweep.
-_LIST_KEYS = ("grid", "gpu.", "cases", "accept", "hydra.", "output_dir")
+_LIST_KEYS = ("grid", "gpu.", "cases", "designs", "accept", "hydra.", "output_dir")
 
 
 def split_override(text: str) -> tuple[str, str]:
@@ -66,7 +67,7 @@ def parse_override(text: str) -> tuple[str, Any]:
     key, value = split_override(text)
     if key in TEXT_KEYS:
         return key, None if value in ("", "null") else value.strip("'\"")
-    if key == "grid.benchmark":
+    if key in ("grid.benchmark", "grid.gpu"):
         return key, list_items(value)
     try:
         override = OverridesParser.create().parse_override(f"{key}={value}")

@@ -11,6 +11,7 @@ import experiments
 from engine.check.findings import Acceptances
 from engine.gpu import stored_form
 from experiments.catalogue import benchmark_file, is_benchmark_file
+from orchestrator.config import designs
 from orchestrator.config.compose import Composed, as_list, compose_config, known_keys
 from orchestrator.config.dotted_keys import nest
 from orchestrator.errors import BadInput, unknown_name
@@ -38,10 +39,12 @@ _KINDS = {
     "gate.mean_error": _FRACTION,
     "gate.weighted_error": _FRACTION,
     "gate.worst_error": _FRACTION,
+    "energy.idle_share": experiments.Parameter(0.0, low=0, high=1),
+    **{f"energy.{name}_watts": _FRACTION for name in engine.gpu_names()},
     "mlflow.max_point_runs": experiments.Parameter(0, low=0),
 }
-_LISTS = ("cases", "accept")
-_REQUIRED = ("name", "fidelity", "mlflow.max_point_runs")
+_LISTS = ("cases", "designs", "accept")
+_REQUIRED = ("name", "fidelity", "energy.idle_share", "mlflow.max_point_runs")
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,8 @@ class Settings:
     """By column name, such as `gpu.l2_bytes`."""
     gpu_changes: list[str]
     """The parameters to which the sweep gave one value, named likewise."""
+    designs: dict[str, engine.GpuConfig]
+    """Those of a study. Without any, points run on `gpu`."""
     benchmarks: dict[str, experiments.Benchmark]
     """Those that the grid and the cases name."""
     benchmark_files: dict[str, str]
@@ -76,6 +81,8 @@ class Settings:
     tracking_uri: str | None
     experiment: str | None
     max_point_runs: int
+    typed: dict[str, Any]
+    """What the command line set."""
     resolved: dict[str, Any]
     """All of it as plain nested data, which is a sweep file for the same sweep."""
 
@@ -84,10 +91,14 @@ class Settings:
         return [self.benchmarks[name] for name in self.benchmark_files]
 
 
-def load_settings(overrides: Sequence[str], config_dirs: Sequence[Path] = ()) -> Settings:
+def load_settings(
+    overrides: Sequence[str],
+    config_dirs: Sequence[Path] = (),
+    sections: dict[str, Any] | None = None,
+) -> Settings:
     """Raises BadInput with the cause and, for a misspelling, the nearest valid name."""
     try:
-        return _validate(compose_config(overrides, config_dirs))
+        return _validate(compose_config(overrides, config_dirs, sections))
     except (engine.ConfigError, experiments.BenchmarkError) as error:
         raise BadInput(str(error)) from error
 
@@ -103,8 +114,12 @@ def _validate(composed: Composed) -> Settings:
     _qualify_gpu_axes(composed, catalogue.benchmarks.values())
     changes, gpu_axes = _parse_gpu(composed)
     gpu = composed.gpu.replace(**changes)
-    if not gpu.timed and options["fidelity"] != "functional":
-        raise BadInput(f"{gpu.name} has no timing model. Add fidelity=functional.")
+    chips, stored_designs = designs.parse_designs(values, gpu, changes, list(gpu_axes))
+    for chip in chips.values() or [gpu]:
+        if not chip.timed and options["fidelity"] != "functional":
+            raise BadInput(f"{chip.name} has no timing model. Add fidelity=functional.")
+    parameters = {name: chip.to_dict() for name, chip in chips.items()}
+    designs.choose_baseline(options["baseline"], parameters, gpu.to_dict(), gpu_axes)
     axes = {
         key.removeprefix(GRID_PREFIX): _axis(key, value)
         for key, value in values.items()
@@ -127,12 +142,14 @@ def _validate(composed: Composed) -> Settings:
     resolved["gpu"] = stored_form(gpu)
     resolved["grid"] = ({"benchmark": named} if named else {}) | axes | gpu_axes
     resolved["cases"] = as_list(values.get("cases"))
+    resolved |= {"designs": stored_designs} if chips else {}
     resolved["accept"] = list(accept)
     return Settings(
         name=options["name"],
         gpu=gpu,
         gpu_axes=gpu_axes,
         gpu_changes=[GPU_PREFIX + name for name in changes],
+        designs=chips,
         benchmarks=catalogue.benchmarks,
         benchmark_files=catalogue.files,
         selected=list(dict.fromkeys(selected)),
@@ -151,6 +168,7 @@ def _validate(composed: Composed) -> Settings:
         tracking_uri=uri,
         experiment=options["mlflow.experiment"],
         max_point_runs=options["mlflow.max_point_runs"],
+        typed={key: values[key] for key in composed.typed_keys if key in values},
         resolved=resolved,
     )
 
@@ -177,7 +195,7 @@ def _parse_options(values: Mapping[str, Any]) -> dict[str, Any]:
     """Every setting apart from the GPU, the grid and the cases."""
     keys = [key for key in known_keys() if key not in _LISTS]
     for key, value in values.items():
-        if key in keys or key in _LISTS or key.startswith((GRID_PREFIX, GPU_PREFIX)):
+        if key in (*keys, *_LISTS) or key.startswith((GRID_PREFIX, GPU_PREFIX, designs.PREFIX)):
             continue
         is_section = key == "grid" or any(name.startswith(f"{key}.") for name in keys)
         if is_section and value is not None:

@@ -7,6 +7,7 @@ from typing import Any
 import engine
 from engine.errors import ConfigError
 from engine.support.settings_file import SUFFIXES, read_settings
+from orchestrator.config import designs
 from orchestrator.errors import BadInput, unknown_name
 
 SHIPPED_FOLDER = Path(__file__).parents[1] / "conf" / "sweep"
@@ -61,6 +62,8 @@ def read_sweep(path: Path) -> dict[str, Any]:
         content = read_settings(path, "sweep file")
     except ConfigError as error:
         raise BadInput(str(error)) from None
+    if content.get(designs.SECTION):
+        content[designs.SECTION] = designs.spelt_out(content[designs.SECTION])
     return _anchor_paths(content, path.resolve().parent)
 
 

@@ -43,6 +43,8 @@ class GroundTruth:
         self.source = source
         self.notes = list(notes)
         """What the reader left out or assumed, for the user to see."""
+        self.of_other_gpus: dict[str, GroundTruth] = {}
+        """By name, for the designs of a study that have measurements of their own."""
         self._chip = chip
         stated = {name for row in self.measurements for name in row.given}
         self.gpu_columns = sorted(name for name in stated if name.startswith(GPU_PREFIX))
@@ -58,6 +60,8 @@ class GroundTruth:
 
     def columns(self, point: GridPoint, sim_ms: float | None) -> dict[str, Any]:
         """The columns of a point's row that come from its measurement."""
+        if own := self.of_other_gpus.get(point.gpu.name):
+            return own.columns(point, sim_ms)
         measurement = self.match(point.benchmark, self._settings(point))
         if measurement is None or not self._holds_for(point.gpu):
             return {"excluded": False}
@@ -79,7 +83,8 @@ class GroundTruth:
 
     def describe(self, points: Sequence[GridPoint]) -> dict[str, Any]:
         """What a report needs beyond the table. It is stored as the metadata's `ground_truth`."""
-        uncovered = self.uncovered(points)
+        swept = {point.benchmark for point in points}
+        uncovered = sorted(self.uncovered(points), key=lambda row: row.benchmark not in swept)
         return {
             "source": self.source,
             "notes": self.notes,

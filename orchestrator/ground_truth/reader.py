@@ -33,6 +33,10 @@ _THROUGHPUTS = [f"{kind}_throughput" for kind in ("fp16", "fp32", "fp64", "int32
 _EARLIER_PROGRAMS = {name: {"warmup_launches": 0} for name in _THROUGHPUTS} | {
     "cache_latency": {"stride_bytes": 4}
 }
+# The columns that its whole programs print, and that its mi300a.csv has.
+_PRINTED = {"kernel_name": "benchmark", "iterations": "reps"}
+_NUMBER = re.compile(r"\d+(?:\.\d+)?")
+_EQUAL_SIDES = re.compile(r"(?<![\d.])(\d+)(?:x\1)+(?![\d.])")
 _LATER_PROGRAMS = {"fp32_throughput": {"warmup_launches": 5}, "cache_latency": {"stride_bytes": 64}}
 
 
@@ -88,6 +92,7 @@ class _Reader:
         self.untimed: list[str] = []
         self.other_files: list[str] = []
         self.doubtful_files: list[str] = []
+        self.sizes: dict[str, str] = {}
 
     def list_files(self, location: Path) -> list[Path]:
         if not location.exists():
@@ -106,6 +111,9 @@ class _Reader:
             decimal_comma = has_decimal_comma(times)
         except ValueError as error:
             raise BadInput(f"{file}: {error}") from None
+        for _, cells in sheet.rows:
+            if sheet.time_column == "avg_ms" and "benchmark" not in cells:
+                cells.update({_PRINTED[x]: cells.pop(x) for x in _PRINTED.keys() & cells.keys()})
         has_benchmark_column = any("benchmark" in cells for _, cells in sheet.rows)
         named = set(normalise_name(file.stem).split("_")).intersection(engine.gpu_names())
         if named and self.model not in named:
@@ -146,6 +154,11 @@ class _Reader:
         reps = cells.pop("reps", None) or cells.pop("n_reps", "1")
         excluded_reason = _take_exclusion(cells)
         implied = _unfold_mgpusim_columns(cells, decimal_comma, self.model).get(benchmark.name, {})
+        if time_column == "avg_ms" and (numbers := _problem_size(benchmark, cells)):
+            label = cells.pop("problem_size")
+            words = " ".join(f"{name}={number}" for name, number in numbers.items())
+            self.sizes.setdefault(benchmark.name, f"{benchmark.name} {label} as {words}")
+            cells |= numbers
         given = _take_parameters(benchmark, cells, decimal_comma)
         given |= _take_gpu_parameters(cells, decimal_comma)
         measurement = Measurement(
@@ -201,6 +214,7 @@ class _Reader:
             "Ignored columns, which are no parameter of their rows' benchmark": sorted(ignored),
             "Rows were averaged as repetitions although they differ in": sorted(varying),
             "Measured rows run as MGPUSim's programs did, with": sorted(implied),
+            "Problem sizes were read like": list(self.sizes.values()),
             "Not read, being neither CSV nor Parquet files": self.other_files,
         }
         return [f"{finding}: {_some(names)}." for finding, names in findings.items() if names]
@@ -255,6 +269,25 @@ def _unfold_mgpusim_columns(
         if value is not None:
             cells.setdefault(normalise_name(name), as_cell)
     return _EARLIER_PROGRAMS if model == "mi300a" else _LATER_PROGRAMS
+
+
+def _problem_size(benchmark: experiments.Benchmark, cells: dict[str, str]) -> dict[str, str]:
+    """The numbers in a size such as `128x128_mask3` are the parameters that no column gives.
+
+    They are taken in order. Equal sides, as in `128x128`, may stand for one parameter.
+    """
+    names = [name for name in map(normalise_name, benchmark.parameters) if name not in cells]
+    is_parameter = "problem_size" in map(normalise_name, benchmark.parameters)
+    if not names or is_parameter or "problem_size" not in cells:
+        return {}
+    label = cells["problem_size"]
+    for text in (label, _EQUAL_SIDES.sub(r"\1", label)):
+        if len(numbers := _NUMBER.findall(text)) == len(names):
+            return dict(zip(names, numbers, strict=True))
+    raise ValueError(
+        f"the numbers in the problem_size '{label}' do not fit the parameters of "
+        f"{benchmark.name}: {', '.join(names)}. Give it one for each number, in that order."
+    )
 
 
 def _take_parameters(

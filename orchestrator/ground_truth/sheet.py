@@ -3,9 +3,11 @@
 import csv
 import io
 import itertools
+import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -24,6 +26,7 @@ TIME_COLUMNS = {
     "kernel_ms_mean": 1.0,
     "real_ms": 1.0,
     "time_ms": 1.0,
+    "avg_ms": 1.0,
     "kernel_us": 1e-3,
     "time_us": 1e-3,
     "kernel_ns": 1e-6,
@@ -31,10 +34,11 @@ TIME_COLUMNS = {
 }
 # These leave the unit to the cells, or to a row of units.
 _BARE_TIME_COLUMNS = ("kernel_time", "time")
+_PROFILER_COLUMNS = ("start_timestamp", "totaldurationns", "counter_value")
 _MULTIPLE = re.compile(r"[kmg]i?b|[kg]hz", re.IGNORECASE)
 
 _SEPARATORS = ",;\t|"
-_MAX_TITLE_LINES = 50
+MAX_TITLE_LINES = 50
 
 
 @dataclass(frozen=True)
@@ -50,15 +54,22 @@ def normalise_name(name: str) -> str:
     return re.sub(r"[\W_]+", "_", name.casefold().replace("\u03bcs", "us")).strip("_")
 
 
-def read_sheet(path: Path) -> Sheet:
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turns what can go wrong with a user's file into a message."""
     try:
+        yield
+    except UnicodeDecodeError as error:
+        raise BadInput(f"{path} is not UTF-8 text. Save it as CSV (UTF-8).") from error
+    except (OSError, csv.Error, json.JSONDecodeError) as error:
+        raise BadInput(f"cannot read {path}: {error}") from error
+
+
+def read_sheet(path: Path) -> Sheet:
+    with reading(path):
         if path.stat().st_size > MAX_FILE_BYTES:
             raise BadInput(f"{path} is over the limit of {MAX_FILE_BYTES // 2**20} MiB")
         return _read_parquet(path) if path.suffix.lower() in PARQUET_SUFFIXES else _read_csv(path)
-    except UnicodeDecodeError as error:
-        raise BadInput(f"{path} is not UTF-8 text. Save it as CSV (UTF-8) or Parquet.") from error
-    except (OSError, csv.Error) as error:
-        raise BadInput(f"cannot read {path}: {error}") from error
 
 
 def _read_parquet(path: Path) -> Sheet:
@@ -86,7 +97,7 @@ def _read_parquet(path: Path) -> Sheet:
 def _read_csv(path: Path) -> Sheet:
     lines = io.StringIO(path.read_text(encoding="utf-8-sig")).readlines()
     _check_length(path, len(lines))
-    start, separator, header = _find_header(path, lines)
+    start, separator, header = _find_time_header(path, lines)
 
     # Strict, or an unclosed quotation mark would swallow the rest of the file.
     reader = csv.reader(lines[start + 1 :], delimiter=separator, skipinitialspace=True, strict=True)
@@ -98,17 +109,29 @@ def _read_csv(path: Path) -> Sheet:
     return _build_sheet(path, header, rows)
 
 
-def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
-    """The first line that names a time column, with the separator that makes it do so."""
-    titles = list(enumerate(lines[:_MAX_TITLE_LINES]))
-    for names, (number, line) in itertools.product([TIME_COLUMNS, _BARE_TIME_COLUMNS], titles):
-        splits = {
-            separator: next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            for separator in _SEPARATORS
-        }
-        for separator, cells in splits.items():
-            if any(normalise_name(cell) in names for cell in cells):
-                return number, separator, cells
+def find_header(
+    lines: Sequence[str], is_header: Callable[[list[str]], object]
+) -> tuple[int, str, list[str]] | None:
+    """The position of the first line that some separator makes a header, that, and its cells."""
+    for (number, line), separator in itertools.product(enumerate(lines), _SEPARATORS):
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+        if is_header(cells):
+            return number, separator, cells
+    return None
+
+
+def _find_time_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
+    def naming(names: Collection[str]) -> tuple[int, str, list[str]] | None:
+        titles = lines[:MAX_TITLE_LINES]
+        return find_header(titles, lambda cells: any(normalise_name(x) in names for x in cells))
+
+    if found := naming(TIME_COLUMNS) or naming(_BARE_TIME_COLUMNS):
+        return found
+    if naming(_PROFILER_COLUMNS):
+        raise BadInput(
+            f"{path} is a profiler's record of launches, which names no benchmark. "
+            "`wavesweep match` holds a program against it."
+        )
     raise _no_time_column(path)
 
 

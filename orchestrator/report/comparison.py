@@ -9,8 +9,17 @@ from typing import Any
 from orchestrator.config.dotted_keys import flatten
 from orchestrator.report import wording
 from orchestrator.report.charts import Mark
-from orchestrator.report.document import Document, Lead, Section, Table, to_terminal
+from orchestrator.report.document import (
+    Document,
+    Lead,
+    Marked,
+    Section,
+    Table,
+    first_and_others,
+    to_terminal,
+)
 from orchestrator.report.figures import MAX_SCATTER_MARKS, agreement_figures
+from orchestrator.report.files import folder_of
 from orchestrator.report.series import spread_evenly
 from orchestrator.report.sweep_view import SweepView, is_ok
 from orchestrator.results.accuracy import measure_accuracy
@@ -31,6 +40,9 @@ UNCOMPARED = (
     "gpu.",
     "grid.",
     "cases",
+    "designs.",
+    "energy.",
+    "baseline",
     "started",
 )
 
@@ -152,16 +164,25 @@ def gate_failures(pairs: Sequence[Pair], threshold: float) -> list[str]:
     return failures
 
 
+def _title(a: SweepView, b: SweepView, *folders: Path) -> str:
+    if a.title != b.title:
+        return f"From {a.title} (A) to {b.title} (B)"
+    names = [folder_of(Path(folder)).resolve().name for folder in folders]
+    first, second = names if names[0] != names[1] else folders
+    return f"{a.title}, from {first} (A) to {second} (B)"
+
+
 def _lead(
+    title: str,
     names: Sequence[Path],
     pairs: Sequence[Pair],
     changes: Changes,
     threshold: float | None,
     is_set_up_otherwise: bool,
 ) -> Lead:
-    counts = {title: len(changed) for title, changed in changes.by_title().items()}
+    counts = {what: len(changed) for what, changed in changes.by_title().items()}
     shared = [(pair.a, pair.b) for pair in pairs if pair.a and pair.b]
-    found = ", ".join(f"{number:,} {title}" for title, number in counts.items() if number)
+    found = ", ".join(f"{number:,} {what}" for what, number in counts.items() if number)
     found = found or ("no result changed" if is_set_up_otherwise else "nothing changed")
     statement = f"{wording.plural(len(shared), 'point')} in both; {found}."
     notes = [f"A is {names[0]}, and B is {names[1]}."]
@@ -175,8 +196,8 @@ def _lead(
             alerts.append(f"Gate failed at {100 * threshold:g}%: {', '.join(failures)}.")
         else:
             notes.append(f"Gate passed at {100 * threshold:g}%.")
-    tiles = [(f"{number:,}", title) for title, number in counts.items() if number]
-    return Lead("From A to B", statement, tiles, _error_tables(pairs), alerts, notes)
+    tiles = [(f"{number:,}", what) for what, number in counts.items() if number]
+    return Lead(title, statement, tiles, _error_tables(pairs), alerts, notes)
 
 
 def _error_tables(pairs: Sequence[Pair]) -> list[Table]:
@@ -203,18 +224,16 @@ def _change_section(title: str, pairs: Sequence[Pair]) -> Section:
         ]
         for pair in pairs[:ROWS_FOLDED]
     ]
-    tables = [Table(header, rows[:ROWS_SHOWN], omitted=max(len(pairs) - ROWS_SHOWN, 0))]
-    if len(rows) > ROWS_SHOWN:
-        unlisted = len(pairs) - len(rows)
-        tables.append(Table(header, rows[ROWS_SHOWN:], "The others", folded=True, omitted=unlisted))
-    return Section(title.capitalize(), tables=[table.without_empty_columns() for table in tables])
+    return Section(
+        title.capitalize(), tables=first_and_others(header, rows, ROWS_SHOWN, len(pairs))
+    )
 
 
 def _outcome(row: Row | None) -> str:
     if row is None:
         return "not in the grid"
     if not is_ok(row):
-        return row["status"]
+        return Marked(row["status"], "missing")
     return wording.duration(row["sim_ms"]) or "no time"
 
 
@@ -226,6 +245,10 @@ def _setup(view: SweepView) -> dict[str, Any]:
         {name: value for name, value in settings.items() if not name.startswith(UNCOMPARED)}
         | {"ground_truth": view.ground_truth.get("source")}
         | flatten(metadata.get("gpu", {}), "gpu.")
+        | {
+            f"design {name}": each["description"]
+            for name, each in metadata.get("designs", {}).items()
+        }
         | {
             f"{benchmark}, {label}": state
             for benchmark, inputs in metadata.get("inputs", {}).items()
@@ -268,7 +291,14 @@ def compare(folder_a: Path, folder_b: Path, threshold: float | None) -> tuple[Do
     pairs = pair_rows(a, b)
     changes = find_changes(pairs)
     setup = _setup_section(a, b)
-    lead = _lead([folder_a, folder_b], pairs, changes, threshold, bool(setup))
+    lead = _lead(
+        _title(a, b, folder_a, folder_b),
+        [folder_a, folder_b],
+        pairs,
+        changes,
+        threshold,
+        bool(setup),
+    )
     listings = setup + [
         _change_section(title, changed) for title, changed in changes.by_title().items() if changed
     ]

@@ -9,11 +9,27 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from engine.support.tables import columns
-from orchestrator.text import storable
+from orchestrator.report import drawing
+from orchestrator.report.charts import Chart, Legend
+from orchestrator.text import one_line, storable
 
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]|#~$]|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.|:(?=//)|@")
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
 _NUMBER = re.compile(r"[-+]?[\d.,]+(e[-+]\d+)?( ?(%|pp|[nuµm]?s|[KMGT]i?B?|k|x))?|")
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))
+
+
+class Marked(str):
+    """A cell that stands out. page.css has its style."""
+
+    style: str
+
+    def __new__(cls, text: str, style: str) -> "Marked":
+        cell = super().__new__(cls, text)
+        cell.style = style
+        return cell
 
 
 @dataclass(frozen=True)
@@ -30,8 +46,9 @@ class Table:
     def numeric(self) -> list[bool]:
         """Which columns hold numbers, and so are aligned on the right."""
         return [
-            all(_NUMBER.fullmatch(row[column]) for row in self.rows)
-            for column in range(len(self.header))
+            all(is_number(cell) for cell in column if getattr(cell, "style", "") != "missing")
+            and any(is_number(cell) and cell for cell in column)
+            for column in ([row[n] for row in self.rows] for n in range(len(self.header)))
         ]
 
     def without_empty_columns(self) -> "Table":
@@ -43,10 +60,13 @@ class Table:
 @dataclass(frozen=True)
 class Figure:
     title: str
-    svg: str
+    chart: Chart
     note: str = ""
-    legend: Sequence[tuple[str, str]] = ()
-    """Pairs of a style of mark and its meaning."""
+    legend: Legend = ()
+
+    @property
+    def svg(self) -> str:
+        return drawing.to_svg(self.chart)
 
 
 @dataclass(frozen=True)
@@ -55,9 +75,11 @@ class Section:
     text: Sequence[str] = ()
     tables: Sequence[Table] = ()
     figures: Sequence[Figure] = ()
-    legend: Sequence[tuple[str, str]] = ()
+    legend: Legend = ()
     in_summary: bool = True
     """Whether Markdown has it too."""
+    is_aside: bool = False
+    """It explains the results, and is not saved for a paper."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +99,16 @@ class Lead:
 class Document:
     lead: Lead
     sections: Sequence[Section]
+
+
+def first_and_others(
+    header: Sequence[str], rows: Sequence[Sequence[str]], first: int, total: int
+) -> list[Table]:
+    """A table of the first rows, and a folded one of the others. There may be `total` in all."""
+    tables = [Table(header, rows[:first], omitted=max(total - first, 0))]
+    if others := rows[first:]:
+        tables.append(Table(header, others, "The others", folded=True, omitted=total - len(rows)))
+    return [table.without_empty_columns() for table in tables]
 
 
 def to_html(document: Document) -> str:
@@ -106,27 +138,27 @@ def to_markdown(document: Document) -> str:
 
 
 def to_terminal(lead: Lead, sections: Sequence[Section] = ()) -> str:
-    blocks = [_one_line(f"{lead.title}: {lead.statement}"), *map(_terminal_table, lead.tables)]
+    blocks = [one_line(f"{lead.title}: {lead.statement}"), *map(_terminal_table, lead.tables)]
     for section in sections:
         tables = [_terminal_table(table) for table in section.tables if not table.folded]
-        blocks.append("\n".join(["", _one_line(section.title), *tables]))
+        blocks.append("\n".join(["", one_line(section.title), *tables]))
     if sections:
         blocks.append("")
-    return "\n".join([*blocks, *map(_one_line, [*lead.notes, *lead.alerts])]).rstrip()
-
-
-def _one_line(text: str) -> str:
-    return storable(_CONTROL_CHARACTERS.sub(" ", text))
+    return "\n".join([*blocks, *map(one_line, [*lead.notes, *lead.alerts])]).rstrip()
 
 
 def _escape(text: str) -> str:
-    text = _MARKDOWN_SYNTAX.sub(lambda match: "\\" + match[0], _one_line(text))
+    text = _MARKDOWN_SYNTAX.sub(lambda match: "\\" + match[0], one_line(text))
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def _markdown_cell(cell: str) -> str:
+    return f"**{_escape(cell)}**" if cell and isinstance(cell, Marked) else _escape(cell)
 
 
 def _markdown_table(table: Table) -> str:
     rule = ["--:" if numeric else "---" for numeric in table.numeric]
-    rows = [map(_escape, table.header), rule, *(map(_escape, row) for row in table.rows)]
+    rows = [map(_escape, table.header), rule, *(map(_markdown_cell, row) for row in table.rows)]
     lines = [f"| {' | '.join(row)} |" for row in rows]
     if table.caption:
         lines.insert(0, f"{_escape(table.caption)}\n")
@@ -136,8 +168,8 @@ def _markdown_table(table: Table) -> str:
 
 
 def _terminal_table(table: Table) -> str:
-    rows = [[_one_line(cell) for cell in row] for row in (table.header, *table.rows)]
-    lines = [f"  {_one_line(table.caption)}"] if table.caption else []
+    rows = [[one_line(cell) for cell in row] for row in (table.header, *table.rows)]
+    lines = [f"  {one_line(table.caption)}"] if table.caption else []
     lines.append(columns(rows, right=[n for n, numeric in enumerate(table.numeric) if numeric]))
     if table.omitted:
         lines.append(f"  and {table.omitted:,} more")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from orchestrator.report import charts, wording
-from orchestrator.report.charts import Axis, Mark, Trace
+from orchestrator.report.charts import Axis, Lines, Mark, Trace
 from orchestrator.report.document import Figure
 from orchestrator.report.series import Series, group_by, spread_evenly
 from orchestrator.report.sweep_view import SweepView, is_ok
@@ -36,13 +36,13 @@ def series_figure(view: SweepView, series: Series, max_marks: int, large: bool) 
     if legend and traces[0].style == "real shared" and traces[0].marks:
         legend.append(("real shared", "measured"))
 
-    x_axis = _parameter_axis(layout.x, [row[layout.x] for row in rows])
+    x_axis = parameter_axis(layout.x, [row[layout.x] for row in rows])
     y_axis = (
         Axis("time", wording.duration) if view.is_timed else Axis("instructions", wording.count)
     )
-    svg = charts.draw(traces, x_axis, y_axis, charts.LARGE if large else charts.SMALL)
+    chart = Lines(traces, x_axis, y_axis, charts.LARGE if large else charts.SMALL)
     title = wording.settings(rows[0], layout.figure) or f"{y_axis.name} against {layout.x}"
-    return Figure(title, svg, _series_note(rows), legend)
+    return Figure(title, chart, _series_note(rows), legend)
 
 
 def accuracy_figures(view: SweepView) -> list[Figure]:
@@ -60,16 +60,14 @@ def agreement_figures(marks: Sequence[Mark], total: int, x_name: str, y_name: st
     ratios = [Mark(m.x, m.y / m.x, m.tooltip, m.excluded) for m in marks if m.y is not None]
     x_axis = Axis(f"{x_name} time", wording.duration)
 
-    def scatter(points: Sequence[Mark], equality: Sequence[Mark], y_axis: Axis) -> str:
+    def scatter(points: Sequence[Mark], equality: Sequence[Mark], y_axis: Axis) -> Lines:
         traces = [Trace("guide", equality, dotted=False), Trace("cloud", points, joined=False)]
-        return charts.draw(traces, x_axis, y_axis, charts.LARGE)
+        return Lines(traces, x_axis, y_axis, charts.LARGE)
 
     times = scatter(
         marks, [Mark(end, end) for end in ends], Axis(f"{y_name} time", wording.duration)
     )
-    ratio = scatter(
-        ratios, [Mark(end, 1) for end in ends], Axis(f"{y_name} / {x_name}", "{:g}".format)
-    )
+    ratio = scatter(ratios, [Mark(end, 1) for end in ends], Axis(f"{y_name} / {x_name}"))
     return [Figure("Time against time", times, note), Figure("Their ratio", ratio, note)]
 
 
@@ -98,13 +96,13 @@ def _mark(view: SweepView, row: Row, x: float, y: float | None) -> Mark:
     return Mark(x, y, tooltip, bool(row["excluded"]))
 
 
-def _parameter_axis(name: str, values: Sequence[float]) -> Axis:
+def parameter_axis(name: str, values: Sequence[float]) -> Axis:
     ends = min(values), max(values)
     powers_of_two = all(end == int(end) and int(end).bit_count() == 1 for end in ends)
     binary = powers_of_two or (name.endswith("bytes") and ends[1] >= 4 * ends[0])
     if binary:
         return Axis(name, lambda value: wording.setting(name, value), binary=True)
-    return Axis(name, wording.count)
+    return Axis(name, wording.count) if ends[1] >= 10_000 else Axis(name)
 
 
 def _series_note(rows: Sequence[Row]) -> str:

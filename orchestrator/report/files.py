@@ -4,9 +4,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from orchestrator.report.document import Document, Section, to_html, to_markdown, to_terminal
-from orchestrator.report.overview import lead
-from orchestrator.report.sections import build_document
+from orchestrator.report.document import Document, Lead, Section, to_html, to_markdown, to_terminal
+from orchestrator.report.sections import build_document, build_lead
 from orchestrator.report.sweep_view import SweepView
 from orchestrator.results.store import REPORT_FILES
 from orchestrator.results.table import Results
@@ -14,8 +13,10 @@ from orchestrator.results.table import Results
 PAGE_FILE, SUMMARY_FILE = REPORT_FILES
 
 
-def write_report(results: Results, folder: Path, leading: Sequence[Section] = ()) -> None:
-    write_document(build_document(results, leading), folder)
+def write_report(results: Results, folder: Path, leading: Sequence[Section] = ()) -> Lead:
+    """Returns its headline."""
+    write_document(document := build_document(results, leading), folder)
+    return document.lead
 
 
 def write_document(document: Document, folder: Path) -> None:
@@ -33,7 +34,7 @@ def append_step_summary(document: Document) -> None:
 
 def headline(results: Results) -> str:
     """Coverage and error, for the terminal."""
-    return to_terminal(lead(SweepView(results)))
+    return to_terminal(build_lead(SweepView(results)))
 
 
 def folder_of(path: Path) -> Path:

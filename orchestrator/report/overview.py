@@ -4,6 +4,7 @@ import heapq
 import statistics
 from collections import Counter
 
+import engine
 from orchestrator.report import wording
 from orchestrator.report.document import Lead, Table
 from orchestrator.report.sweep_view import SweepView, is_ok
@@ -14,10 +15,15 @@ MAX_REMARKS = 3
 
 
 def lead(view: SweepView) -> Lead:
+    """A study puts its own figures in place of the errors."""
     accuracy = measure_accuracy(view.rows)
-    alerts, notes = _alerts(view), _notes(view, accuracy)
+    alerts, notes = _alerts(view), _notes(view)
+    if not view.is_study:
+        notes = [*_exclusions(view), *notes, *_notes_on_errors(view, accuracy)]
     if verdict := check_gate(view.results):
         (notes if verdict.passed else alerts).append(verdict.message)
+    if unbacked := _uncalibrated(view):  # a study expects that
+        (notes if view.is_study else alerts).append(unbacked)
     tables = [_error_table(accuracy)] if accuracy.all else _fastest_points(view)
     return Lead(view.title, _coverage(view), _tiles(view, accuracy), tables, alerts, notes)
 
@@ -37,13 +43,16 @@ def _coverage(view: SweepView) -> str:
 def _tiles(view: SweepView, accuracy: Accuracy) -> list[tuple[str, str]]:
     tiles = [(f"{sum(map(is_ok, view.rows)):,} / {len(view.rows):,}", "points ok")]
     if kept := accuracy.kept:
+        others = accuracy.all.points - kept.points if accuracy.all else 0
         tiles += [
-            (wording.percent(kept.mean_error), "mean error"),
+            (f"{kept.points:,}", f"kept, {others:,} excluded" if others else "with measurements"),
+            (wording.percent(kept.mean_error), f"mean error of {kept.points:,}"),
             (wording.percent(kept.median_error), "median error"),
             (wording.percent(kept.weighted_error), "weighted error"),
             (wording.percent(kept.worst_error), "worst error"),
         ]
-    elif times := [row["sim_ms"] for row in view.rows if row["sim_ms"] is not None]:
+        return tiles
+    if times := [row["sim_ms"] for row in view.rows if row["sim_ms"] is not None]:
         tiles += [
             (wording.duration(min(times)), "shortest time"),
             (wording.duration(max(times)), "longest time"),
@@ -94,11 +103,10 @@ def _alerts(view: SweepView) -> list[str]:
     if missing := [row for row in view.rows if row["missing"]]:
         statuses = wording.tally(Counter(row["status"] for row in missing))
         alert = f"{wording.plural(len(missing), 'point')} missing: {statuses}."
-        if measured := sum(row["real_ms"] is not None for row in missing):
+        measured = sum(row["real_ms"] is not None for row in missing)
+        if measured and not view.is_study:
             alert += f" The errors leave out the {measured:,} with a measured time."
         alerts.append(alert)
-    if unbacked := _uncalibrated(view):
-        alerts.append(unbacked)
     return alerts
 
 
@@ -111,7 +119,7 @@ def _uncalibrated(view: SweepView) -> str | None:
     ]
     if False not in flags:
         return None
-    if all(flag is False for flag in flags):
+    if all(flag is False for flag in flags) and not view.is_study:
         return f"This {gpu.get('name')} is uncalibrated: no measurement backs these times."
     return (
         f"{flags.count(False):,} of {len(timed):,} times are uncalibrated: "
@@ -119,7 +127,18 @@ def _uncalibrated(view: SweepView) -> str | None:
     )
 
 
-def _notes(view: SweepView, accuracy: Accuracy) -> list[str]:
+def _exclusions(view: SweepView) -> list[str]:
+    reasons = Counter(row["excluded_reason"] for row in view.rows if row["excluded"])
+    notes = [
+        f"Excluded by the ground truth, {wording.plural(count, 'point')}: {reason.rstrip('.')}."
+        for reason, count in reasons.most_common(MAX_REMARKS)
+    ]
+    if rest := sum(count for _, count in reasons.most_common()[MAX_REMARKS:]):
+        notes.append(f"Excluded for other reasons, which the tables of points give: {rest:,}.")
+    return notes
+
+
+def _notes(view: SweepView) -> list[str]:
     notes = []
     if estimates := [
         row["sampling_error"] for row in view.rows if row["sampling_error"] is not None
@@ -135,7 +154,12 @@ def _notes(view: SweepView, accuracy: Accuracy) -> list[str]:
             notes.append(f"In {wording.plural(count, 'point')}, {remark}.")
     if not view.is_timed and any(map(is_ok, view.rows)):
         notes.append("The run was functional: it has no times.")
-    elif view.is_timed and (changed := view.ground_truth.get("on_changed_chip")):
+    return notes
+
+
+def _notes_on_errors(view: SweepView, accuracy: Accuracy) -> list[str]:
+    notes = []
+    if view.is_timed and (changed := view.ground_truth.get("on_changed_chip")):
         notes.append(
             f"On a changed chip, {wording.plural(changed, 'point')} went without the stock chip's "
             f"measured time. ground_truth={view.rows[0]['gpu']} would compare them anyway."
@@ -158,4 +182,7 @@ def _notes(view: SweepView, accuracy: Accuracy) -> list[str]:
         total = wording.plural(sum(measured.values()), "measured row")
         whose = "" if measured == view.ground_truth["measured"] else " of the swept benchmarks"
         notes.append(f"Not simulated: {uncovered:,} of {total}{whose}, which lie outside the grid.")
+    unswept = [name for name in view.ground_truth.get("measured", ()) if name not in measured]
+    if unswept and view.config.get("ground_truth") not in (None, *engine.gpu_names()):
+        notes.append(f"The ground truth also has rows of {wording.some(unswept)}, not swept here.")
     return notes

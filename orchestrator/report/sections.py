@@ -7,36 +7,58 @@ from typing import Any
 
 from orchestrator.config.dotted_keys import flatten
 from orchestrator.report import wording
-from orchestrator.report.document import Document, Section, Table
+from orchestrator.report.bottlenecks import glossary
+from orchestrator.report.document import Document, Lead, Marked, Section, Table, first_and_others
 from orchestrator.report.figures import accuracy_figures, series_figure
 from orchestrator.report.overview import lead
 from orchestrator.report.series import Series, find_series
+from orchestrator.report.study import StudyView
 from orchestrator.report.sweep_view import SweepView, is_ok
 from orchestrator.results.accuracy import is_compared, measure_accuracy
+from orchestrator.results.study import Study
 from orchestrator.results.table import Results, Row
 
-MAX_FIGURES = 100
+MAX_FIGURES = 50
 MAX_MARKS = 3000
-LEAST_FIGURES_PER_BENCHMARK = 12
+LEAST_FIGURES_PER_BENCHMARK = 6
 MAX_LISTED_POINTS = 2000
-MAX_MISSING_POINTS = 30
+FIRST_MISSING_POINTS, MAX_MISSING_POINTS = 30, 5000
 WORST_POINTS = 10
 MAX_MESSAGE_LENGTH = 300
 
 
-def build_document(results: Results, leading: Sequence[Section] = ()) -> Document:
+def build_lead(view: SweepView, study: StudyView | None = None) -> Lead:
+    study = study or _study(view, None)
+    return study.lead(lead(view)) if study else lead(view)
+
+
+def build_document(
+    results: Results, leading: Sequence[Section] = (), baseline: str | None = None
+) -> Document:
+    """`baseline` replaces that of a study."""
     view = SweepView(results)
+    study = _study(view, baseline)
     sections = [
         *leading,
         _missing_points(view),
-        _benchmark_table(view),
-        _agreement(view),
-        _worst_points(view),
+        *(study.sections() if study else _errors(view)),
+        glossary(row.get("bottleneck") for row in view.rows),
         *(_benchmark_figures(view, benchmark) for benchmark in view.by_benchmark),
-        _ground_truth(view),
+        None if study else _ground_truth(view),
         _setup(view),
     ]
-    return Document(lead(view), [section for section in sections if section is not None])
+    return Document(
+        build_lead(view, study), [section for section in sections if section is not None]
+    )
+
+
+def _study(view: SweepView, baseline: str | None) -> StudyView | None:
+    view.is_study |= bool(baseline)
+    return StudyView(view, Study(view.results, baseline)) if view.is_study else None
+
+
+def _errors(view: SweepView) -> list[Section | None]:
+    return [_benchmark_table(view), _agreement(view), _worst_points(view)]
 
 
 def _missing_points(view: SweepView) -> Section | None:
@@ -48,7 +70,8 @@ def _missing_points(view: SweepView) -> Section | None:
     shown = sorted(missing, key=lambda row: frequency[row["status"]])[:MAX_MISSING_POINTS]
     rows = [[row["benchmark"], view.label(row), row["status"], _message(row)] for row in shown]
     header = ["benchmark", "point", "status", "reason"]
-    return Section("Missing points", tables=[Table(header, rows, omitted=len(missing) - len(rows))])
+    tables = first_and_others(header, rows, FIRST_MISSING_POINTS, len(missing))
+    return Section("Missing points", tables=tables)
 
 
 def _benchmark_table(view: SweepView) -> Section | None:
@@ -119,7 +142,7 @@ def _benchmark_figures(view: SweepView, benchmark: str) -> Section:
     table = _point_table(listed, naming, len(rows) - len(listed), folded=len(figures) > 1)
     one_line = any(series.layout.line is None for series in found)
     legend = _legend(view, rows, one_line) if figures else []
-    return Section(benchmark, text, [table], figures, legend, in_summary=False)
+    return Section(benchmark, text, [table], figures, legend, False, is_aside=view.is_study)
 
 
 def _need_for_attention(series: Series) -> tuple[bool, float]:
@@ -151,7 +174,7 @@ def _point_table(
 ) -> Table:
     """`naming` gives the first columns."""
     outcome: dict[str, Callable[[Row], str]] = {
-        "simulated": lambda row: wording.duration(row["sim_ms"]),
+        "simulated": lambda row: wording.duration(row["sim_ms"]) if is_ok(row) else "missing",
         "sampling error": lambda row: wording.percent(row["sampling_error"]),
         "measured": lambda row: wording.duration(row["real_ms"]),
         "spread": lambda row: wording.duration(row["real_std_ms"]),
@@ -162,9 +185,15 @@ def _point_table(
         "remark": _remark,
     }
     cells = [*naming.values(), *outcome.values()]
-    body = [[cell(row) for cell in cells] for row in rows]
+    body = [[_marked(cell(row), row) for cell in cells] for row in rows]
     caption = "Points as a table" if folded else ""
     return Table([*naming, *outcome], body, caption, folded, omitted).without_empty_columns()
+
+
+def _marked(text: str, row: Row) -> str:
+    if not is_ok(row):
+        return Marked(text, "missing")
+    return Marked(text, "guide") if row["excluded"] else text
 
 
 def _remark(row: Row) -> str:
@@ -187,9 +216,10 @@ def _ground_truth(view: SweepView) -> Section | None:
     if not view.relevant_measurements:
         return None
     text = [f"Measured times come from {truth['source']}.", *truth["notes"]]
-    uncovered = truth["not_simulated"]
+    swept = view.by_benchmark
+    uncovered = {name: number for name, number in truth["not_simulated"].items() if name in swept}
     if not uncovered:
-        return Section("Ground truth", [*text, "The grid covers every measured row."])
+        return Section("Ground truth", [*text, "The grid covers every row of its benchmarks."])
     counts = [
         [benchmark, f"{truth['measured'][benchmark]:,}", f"{number:,}"]
         for benchmark, number in uncovered.items()
@@ -201,6 +231,7 @@ def _ground_truth(view: SweepView) -> Section | None:
             wording.duration(row["real_ms"]),
         ]
         for row in truth["not_simulated_rows"]
+        if row["benchmark"] in swept
     ]
     listing = Table(
         ["benchmark", "point", "measured"],
@@ -215,7 +246,7 @@ def _ground_truth(view: SweepView) -> Section | None:
 
 def _setup(view: SweepView) -> Section | None:
     metadata = view.results.metadata
-    config = {name: value for name, value in view.config.items() if name != "gpu"}
+    config = {name: value for name, value in view.config.items() if name not in ("gpu", "designs")}
     parts = {
         "Provenance": metadata.get("provenance"),
         "Sweep settings": config,
@@ -226,7 +257,7 @@ def _setup(view: SweepView) -> Section | None:
         for caption, values in parts.items()
         if values
     ]
-    return Section("Set-up", tables=tables, in_summary=False) if tables else None
+    return Section("Set-up", tables=tables, in_summary=False, is_aside=True) if tables else None
 
 
 def _setting_rows(values: Mapping[str, Any]) -> list[list[str]]:

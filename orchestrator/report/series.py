@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from orchestrator.point import GPU_PREFIX
+from orchestrator.point import DESIGN, GPU_PREFIX
 from orchestrator.results.table import Row
 
 MAX_LINES = 8
@@ -62,7 +62,7 @@ def _choose_layout(rows: Sequence[Row], parameters: Sequence[str]) -> Layout | N
     # Measured times double the lines of a figure, unless all its lines share them.
     is_measured = any(row["real_ms"] is not None for row in rows)
     few = [name for name in independent if len(values[name]) <= MAX_LINES]
-    gpu_axes = [name for name in few if name.startswith(GPU_PREFIX)]
+    gpu_axes = [name for name in few if name.startswith(GPU_PREFIX) or name == DESIGN]
     lines = gpu_axes or ([] if is_measured else few)
     line = lines[-1] if lines else None
     return Layout(x, line, [name for name in parameters if name in independent and name != line])

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from orchestrator.point import Status
 from orchestrator.report import wording
+from orchestrator.results.study import is_study
 from orchestrator.results.table import IDENTITY_COLUMNS, RESULT_COLUMNS, Results, Row
 
 # A benchmark with more parameters than this has its points named by those that vary.
@@ -34,19 +35,20 @@ class SweepView:
             values = {name: {row[name] for row in rows} - {None} for name in parameters}
             self.varying[benchmark] = [name for name in parameters if len(values[name]) > 1]
             self.fixed[benchmark] = [name for name in parameters if len(values[name]) == 1]
+        self.is_study = is_study(results)
         self.is_timed = any(row["sim_ms"] is not None for row in self.rows)
 
     @property
     def title(self) -> str:
         gpus = ", ".join(sorted({row["gpu"] for row in self.rows}))
-        return f"{self.config.get('name') or 'Sweep'} on {gpus}"
+        return (
+            self.results.metadata.get("title") or f"{self.config.get('name') or 'Sweep'} on {gpus}"
+        )
 
     @property
     def relevant_measurements(self) -> dict[str, int]:
-        """Measured rows by benchmark: all of a named ground truth, else those of the swept ones."""
+        """Measured rows by benchmark, of the swept ones only."""
         measured = self.ground_truth.get("measured", {})
-        if self.config.get("ground_truth"):
-            return measured
         return {name: rows for name, rows in measured.items() if name in self.by_benchmark}
 
     def label(self, row: Row) -> str:

@@ -1,5 +1,6 @@
 """Numbers and points in words."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -50,6 +51,16 @@ def setting(name: str, value: Any) -> str:
             if value % size == 0:
                 return f"{value // size}{unit}"
     return str(value)
+
+
+def brief(name: str, value: Any) -> str:
+    """As `setting`, but a file is named without its folder, or a policy's digest."""
+    return re.sub(r"(?<=\.py)@\w+$", "", setting(name, value).rstrip("/").rpartition("/")[2])
+
+
+def some(names: Sequence[str], limit: int = 6) -> str:
+    rest = len(names) - limit
+    return ", ".join(names[:limit]) + f" and {rest:,} more" * (rest > 0)
 
 
 def settings(row: Mapping[str, Any], names: Iterable[str]) -> str:

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from orchestrator.errors import BadInput
-from orchestrator.point import GPU_PREFIX
+from orchestrator.point import DESIGN, GPU_PREFIX
 from orchestrator.text import storable
 
 FORMAT_VERSION = 2
@@ -49,8 +49,8 @@ class Results:
     """A sweep's table and its metadata.
 
     The metadata holds `format_version`, the names of the `parameters` and `counters` columns,
-    the sweep's resolved `config`, every parameter of its `gpu`, its `provenance`, and the
-    `inputs` of each user's benchmark.
+    the sweep's resolved `config`, every parameter of its `gpu`, its `provenance`, the
+    `inputs` of each user's benchmark, and the `designs` of a study.
     """
 
     table: pa.Table
@@ -59,12 +59,13 @@ class Results:
     @property
     def parameters(self) -> list[str]:
         """The benchmarks' parameter columns. A row has null for those its benchmark lacks."""
-        return [name for name in self.metadata["parameters"] if not name.startswith(GPU_PREFIX)]
+        return [name for name in self.metadata["parameters"] if name not in self.gpu_axes]
 
     @property
     def gpu_axes(self) -> list[str]:
-        """The columns of swept GPU parameters, such as `gpu.l2_bytes`."""
-        return [name for name in self.metadata["parameters"] if name.startswith(GPU_PREFIX)]
+        """The columns of swept GPU parameters, such as `gpu.l2_bytes`, and of the design."""
+        own = [DESIGN] if self.metadata.get("designs") else []
+        return own + [name for name in self.metadata["parameters"] if name.startswith(GPU_PREFIX)]
 
     @property
     def counters(self) -> list[str]:

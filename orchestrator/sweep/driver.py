@@ -3,6 +3,7 @@
 import math
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -16,9 +17,11 @@ from orchestrator.config.settings import Settings
 from orchestrator.errors import EXIT_INCOMPLETE, EXIT_INTERRUPTED, EXIT_OK, PoolError, SweepError
 from orchestrator.ground_truth import GroundTruth
 from orchestrator.point import Result, Status
+from orchestrator.report.document import to_terminal
 from orchestrator.results import accuracy
 from orchestrator.results.store import REPORT_FILES, Store, open_store
 from orchestrator.results.table import Results
+from orchestrator.sweep.description import chips_of, describe
 from orchestrator.sweep.early_stop import EarlyStop
 from orchestrator.sweep.grid import Grid
 from orchestrator.sweep.ledger import Ledger
@@ -78,8 +81,7 @@ class _Sweep:
         self._unfinished = self._resume()
         self._tracker = SweepTracker(settings, ledger, store)
         self._metadata = {
-            "config": settings.resolved,
-            "gpu": settings.gpu.to_dict(),
+            **describe(settings),
             "ground_truth": truth.describe(ledger.points),
             "provenance": provenance(),
             "identity": store.identity,
@@ -88,7 +90,7 @@ class _Sweep:
     def run(self) -> int:
         folder = self._store.folder
         total = len(self._ledger.points)
-        say(f"{self._settings.name}: {total:,} points on {self._settings.gpu.name}, in {folder}")
+        say(f"{self._settings.name}: {total:,} points on {chips_of(self._settings)}, in {folder}")
         self._announce_invalid()
         self._checkpoint()
         self._store.save_config(self._metadata["config"])
@@ -100,8 +102,8 @@ class _Sweep:
             results = self._checkpoint()
             if not self._interrupted.is_set():
                 return self._conclude(results)
-        except SweepError:
-            self._tracker.abandon("FAILED")
+        except SweepError as error:
+            self._tracker.abandon("FAILED", str(error))
             raise
         self._tracker.abandon("KILLED")
         done = self._ledger.statuses.count(Status.OK)
@@ -122,20 +124,21 @@ class _Sweep:
         changes = ledger.snapshot.resume(self._store.earlier_inputs())
         for benchmark, changed in changes.items():
             say(f"The results of {benchmark} are outdated: {changed} has changed.")
-        positions = {
-            fingerprint: index
-            for index, fingerprint in enumerate(ledger.fingerprints)
-            if ledger.points[index].benchmark not in changes
-        }
-        failed, outdated = set(), set()
+        positions = defaultdict(list)  # two designs may be the same chip
+        for index, fingerprint in enumerate(ledger.fingerprints):
+            if ledger.points[index].benchmark not in changes:
+                positions[fingerprint].append(index)
+        failed: set[int] = set()
+        outdated = set()
         for fingerprint, result in self._store.earlier_results():
-            index = positions.get(fingerprint)
-            if result.status is Status.OK and index is not None:
-                ledger.record(index, result)
+            indices = positions.get(fingerprint, [])
+            if result.status is Status.OK and indices:
+                for index in indices:
+                    ledger.record(index, result)
             elif result.status is Status.OK:
                 outdated.add(fingerprint)
             elif result.status is not Status.SKIPPED:
-                failed.add(index)
+                failed.update(indices)
         if outdated:
             say(
                 f"{len(outdated):,} stored results are of other points, another GPU or other code. "
@@ -245,14 +248,14 @@ class _Sweep:
                 "versions. A resume runs them again."
             )
         with self._store.writing():
-            report.write_report(results, folder, self._sequel.sections(results))
+            lead = report.write_report(results, folder, self._sequel.sections(results))
             is_complete = self._sequel.write(self._ledger, folder)
         expected = {Status.OK, Status.INVALID} if self._settings.allow_invalid else {Status.OK}
         verdict = accuracy.check_gate(results)
         passed = expected.issuperset(self._ledger.statuses) and (verdict is None or verdict.passed)
         passed = passed and is_complete
-        print(report.headline(results), flush=True)
-        tracking = self._tracker.finish(results, passed, self._interrupted.is_set)
+        print(to_terminal(lead), flush=True)
+        tracking = self._tracker.finish(results, lead, passed, self._interrupted.is_set)
         print(f"Results: {folder}\nReport:  {folder / REPORT_FILES[0]}\nMLflow:  {tracking}")
         if self._interrupted.is_set():
             return EXIT_INTERRUPTED

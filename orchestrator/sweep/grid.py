@@ -11,12 +11,12 @@ import experiments
 from orchestrator.config.settings import Settings
 from orchestrator.errors import BadInput, unknown_name
 from orchestrator.ground_truth import GroundTruth, load_ground_truth
-from orchestrator.point import GPU_PREFIX, GridPoint, Value, gpu_values, with_gpu_values
+from orchestrator.point import DESIGN, GPU_PREFIX, GridPoint, Value, gpu_values, with_gpu_values
 
 MAX_POINTS = 250_000
 
 MeasuredRow = tuple[str, Mapping[str, Value]]
-GpuVariant = tuple[dict[str, Value], engine.GpuConfig]
+GpuVariant = tuple[str | None, dict[str, Value], engine.GpuConfig]
 
 
 @dataclass
@@ -24,12 +24,15 @@ class Grid:
     points: list[GridPoint] = field(default_factory=list)
     invalid: dict[int, str] = field(default_factory=dict)
     """Why a benchmark refuses a point, by the point's position."""
+    derived: dict[str, list[str]] = field(default_factory=dict)
+    """Each benchmark's parameters that no point sets, and that may thus follow from its GPU."""
 
     @property
     def parameters(self) -> list[str]:
         """The names of the table's parameter columns."""
         names = dict.fromkeys(name for point in self.points for name in point.params)
-        return [*names, *self.points[0].gpu_axes]
+        first = self.points[0]
+        return [*names, *(name for name in first.settings if name not in first.params)]
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,10 @@ class _Block:
 def plan(settings: Settings) -> tuple[Grid, GroundTruth]:
     """The sweep's points, and the measurements to hold them against."""
     truth = load_ground_truth(settings.ground_truth, settings.gpu, settings.user_benchmarks)
+    if settings.ground_truth is None:
+        others = {chip.name: chip for chip in settings.designs.values()}
+        others.pop(settings.gpu.name, None)
+        truth.of_other_gpus = {name: load_ground_truth(None, gpu) for name, gpu in others.items()}
     return expand(settings, ((row.benchmark, row.params) for row in truth.measurements)), truth
 
 
@@ -66,9 +73,14 @@ def expand(settings: Settings, measured: Iterable[MeasuredRow] = ()) -> Grid:
     for block in blocks:
         benchmark = block.benchmark
         file = settings.benchmark_files.get(benchmark.name)
-        for (gpu_axes, gpu), given in itertools.product(gpus[block.measured_on], block):
+        if settings.designs and DESIGN in benchmark.parameters:
+            raise BadInput(f"{benchmark.name} has a parameter '{DESIGN}', a name that studies use")
+        derived = [name for name, each in benchmark.parameters.items() if each.derive]
+        unset = grid.derived.get(benchmark.name, derived)
+        grid.derived[benchmark.name] = [name for name in unset if name not in block.axes]
+        for (design, gpu_axes, gpu), given in itertools.product(gpus[block.measured_on], block):
             params, refusal = _resolve(benchmark, given, gpu, settings.fidelity)
-            identity = (benchmark.name, *gpu_axes.values(), *params.items())
+            identity = (benchmark.name, design, *gpu_axes.values(), *params.items())
             if identity in seen:
                 continue
             seen.add(identity)
@@ -83,6 +95,7 @@ def expand(settings: Settings, measured: Iterable[MeasuredRow] = ()) -> Grid:
                     gpu_axes,
                     file,
                     *settings.checking,
+                    design,
                 )
             )
     _check_possible(grid, settings)
@@ -153,7 +166,7 @@ def _own_axes(axes: Mapping[str, Sequence[Any]], benchmark: experiments.Benchmar
 
 def _check_size(blocks: Sequence[_Block], settings: Settings) -> None:
     size = sum(math.prod(map(len, block.axes.values())) for block in blocks)
-    size *= math.prod(map(len, settings.gpu_axes.values()))
+    size *= math.prod(map(len, settings.gpu_axes.values())) * max(len(settings.designs), 1)
     if size == 0:
         raise BadInput("the grid selects none of the sweep's cases or measured rows")
     if size > MAX_POINTS:
@@ -164,13 +177,16 @@ def _gpu_variants(
     settings: Settings, measured_on: Mapping[str, Value], columns: Sequence[str]
 ) -> list[GpuVariant]:
     axes = settings.gpu_axes | {column: [value] for column, value in measured_on.items()}
-    variants = []
-    for values in itertools.product(*axes.values()):
+    variants: list[GpuVariant] = []
+    for design, values in itertools.product(
+        settings.designs or [None], itertools.product(*axes.values())
+    ):
+        chip = settings.designs[design] if design else settings.gpu
         try:
-            gpu = with_gpu_values(settings.gpu, dict(zip(axes, values, strict=True)))
+            gpu = with_gpu_values(chip, dict(zip(axes, values, strict=True)))
         except engine.ConfigError as error:
             raise BadInput(str(error)) from error
-        variants.append((gpu_values(gpu, columns), gpu))
+        variants.append((design, gpu_values(gpu, columns), gpu))
     return variants
 
 

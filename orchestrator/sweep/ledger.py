@@ -29,7 +29,7 @@ NOT_RUN = Result(Status.SKIPPED, "the sweep ended before this point ran")
 
 def point_id(point: GridPoint) -> str:
     """The same in every sweep that has this point, so that sweeps can be compared."""
-    return digest(point.benchmark, json.dumps(point.params | point.gpu_axes, sort_keys=True))[:16]
+    return digest(point.benchmark, json.dumps(point.settings, sort_keys=True))[:16]
 
 
 def fingerprint(point: GridPoint) -> str:
@@ -51,6 +51,7 @@ class Ledger:
     def __init__(self, grid: Grid, truth: GroundTruth, snapshot: Snapshot | None = None) -> None:
         self.points = grid.points
         self.parameters = grid.parameters
+        self._derived = grid.derived
         for name in self.parameters:
             if name in IDENTITY_COLUMNS or name in RESULT_COLUMNS:
                 raise BadInput(f"a parameter cannot be named '{name}': the table has such a column")
@@ -67,7 +68,7 @@ class Ledger:
                 "benchmark": point.benchmark,
                 "gpu": point.gpu.name,
             }
-            self._set(index, identity | point.params | point.gpu_axes)
+            self._set(index, identity | point.settings)
             refusal = grid.invalid.get(index)
             self.record(index, Result(Status.INVALID, refusal) if refusal else NOT_RUN)
 
@@ -98,7 +99,7 @@ class Ledger:
     def results(self, metadata: Mapping[str, Any]) -> Results:
         whole = list(map(self._whole_fingerprint, range(len(self.points))))
         columns = ChainMap({"fingerprint": whole}, self._columns)
-        metadata = {**metadata, "inputs": self.snapshot.stored()}
+        metadata = {**metadata, "derived": self._derived, "inputs": self.snapshot.stored()}
         return results_from_columns(columns, self.parameters, list(self._counters), metadata)
 
     def _whole_fingerprint(self, index: int) -> str:

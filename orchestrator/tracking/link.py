@@ -22,21 +22,27 @@ INTERRUPTED_TIMEOUT_S = 5
 
 
 class LoggerLink:
-    """Opens a parent run with the settings, and any further `params`."""
+    """Opens a parent run with the settings, and any further `params`.
+
+    `points` has the `parameters`, `metrics` and `name_length` for the list of its child runs.
+    """
 
     def __init__(
         self,
         settings: Settings,
         folder: Path,
         identity: Mapping[str, Any],
+        name: str,
+        points: Mapping[str, Any] | None,
         params: Mapping[str, Any] | None = None,
     ) -> None:
         uri = resolve_uri(settings.tracking_uri)
-        logged = flatten(settings.resolved) | dict(params or {})
+        logged = flatten(settings.resolved | {"designs": {}}) | dict(params or {})
         sweep = dict(identity) | {
             "uri": uri,
             "experiment": settings.experiment,
-            "name": settings.name,
+            "name": name,
+            "points": points,
             "folder": str(folder.resolve()),
             "params": {key: str(value) for key, value in logged.items()},
             "tags": {"output_dir": str(folder.resolve())},
@@ -70,6 +76,8 @@ class LoggerLink:
         metrics: dict[str, float],
         files: list[Path],
         interrupted: Callable[[], bool],
+        outcome: str = "",
+        summary: str = "",
     ) -> None:
         """Waits for the backlog as long as MLflow answers, but only briefly once interrupted."""
         if interrupted():
@@ -77,7 +85,8 @@ class LoggerLink:
                 while True:
                     self._outbox.get_nowait()
         paths = [str(file.resolve()) for file in files]
-        self._outbox.put({"status": status, "metrics": metrics, "files": paths})
+        words = {"outcome": outcome, "summary": summary}
+        self._outbox.put({"status": status, "metrics": metrics, "files": paths} | words)
         self._last_answer = uninterrupted = time.monotonic()
         while self._listener.is_alive():
             self._listener.join(0.1)

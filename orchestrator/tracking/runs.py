@@ -9,9 +9,14 @@ from typing import Any, NamedTuple
 from engine.support.disk_cache import digest
 from orchestrator.text import storable
 from orchestrator.tracking.client import open_client
+from orchestrator.tracking.views import (
+    NOTE_TAG,
+    PARENT_TAG,
+    SWEEP_TAG,
+    save_points_view,
+    sweeps_page,
+)
 
-PARENT_TAG = "mlflow.parentRunId"
-SWEEP_TAG = "wavesweep.sweep_id"
 GENERATION_TAG = "wavesweep.generation"
 POINT_TAG = "point_id"
 OUTCOME_TAG = "wavesweep.outcome"
@@ -19,12 +24,14 @@ OUTCOME_TAG = "wavesweep.outcome"
 OUTCOME_COLUMNS = ("status", "error", "verified", "sim_ms", "calibrated", "real_ms", "excluded")
 MAX_NAME_LENGTH = 250
 MAX_TEXT_LENGTH = 5000
+_OUTCOMES = {"FINISHED": "ok", "FAILED": "failed", "KILLED": "interrupted"}
 
 
 class _Child(NamedTuple):
     run_id: str
     status: str
     outcome: str
+    start_ms: int
 
 
 class SweepRuns:
@@ -35,12 +42,13 @@ class SweepRuns:
         self._client, self.experiment_id = open_client(sweep["uri"], sweep["experiment"])
         self._children: dict[str, _Child] = {}
         self.parent_id = self._open_parent()
+        self._link = self._save_views()
 
     def expect_point(self, name: str, params: dict[str, Any], point_id: str) -> None:
         """Opens a run ahead of its result, which then takes half as long to log."""
         if point_id not in self._children:
-            run_id = self._create(name, {POINT_TAG: point_id, PARENT_TAG: self.parent_id})
-            self._children[point_id] = _Child(run_id, "RUNNING", "")
+            run_id, start_ms = self._create(name, {POINT_TAG: point_id, PARENT_TAG: self.parent_id})
+            self._children[point_id] = _Child(run_id, "RUNNING", "", start_ms)
             self._log(run_id, params, {}, {})
 
     def log_point(self, name: str, params: dict[str, Any], row: dict[str, Any]) -> None:
@@ -56,25 +64,48 @@ class SweepRuns:
         tags = {key: value for key, value in values.items() if key not in metrics}
         tags |= {PARENT_TAG: self.parent_id, OUTCOME_TAG: outcome}
         if earlier:
-            run_id, was_waiting = earlier.run_id, not earlier.outcome
+            run_id, start_ms, was_waiting = earlier.run_id, earlier.start_ms, not earlier.outcome
             if not (was_waiting or "error" in tags) and self._has_error(run_id):
                 self._client.delete_tag(run_id, "error")
             self._log(run_id, {} if earlier.status == "RUNNING" else params, metrics, tags)
         else:
-            run_id = self._create(name, tags)
+            run_id, start_ms = self._create(name, tags)
             self._log(run_id, params, metrics, {})
-        self._client.set_terminated(run_id, status)
-        self._children[row["point_id"]] = _Child(run_id, status, outcome)
+        # A run lasts as long as its simulation did, whenever it was opened.
+        end_ms = start_ms + math.ceil(1000 * row.get("wall_s", 0))
+        self._client.set_terminated(run_id, status, end_ms)
+        self._children[row["point_id"]] = _Child(run_id, status, outcome, start_ms)
 
-    def finish(self, status: str, metrics: dict[str, float], files: list[str]) -> None:
+    def finish(
+        self,
+        status: str,
+        metrics: dict[str, float],
+        files: list[str],
+        outcome: str = "",
+        summary: str = "",
+    ) -> None:
+        """`outcome` says in a line how the sweep ended, and `summary` in Markdown what it found."""
         for child in self._children.values():
             if child.status == "RUNNING":
                 self._client.set_terminated(child.run_id, "KILLED")
-        self._log(self.parent_id, {}, metrics, {})
+        note = f"{self._link}\n\n{summary}"
+        self._log(
+            self.parent_id, {}, metrics, {"outcome": outcome or _OUTCOMES[status], NOTE_TAG: note}
+        )
         self._client.set_terminated(self.parent_id, status)
         for file in files:
             if Path(file).exists():
                 self._client.log_artifact(self.parent_id, file)
+
+    def _save_views(self) -> str:
+        """Returns a link to the points, in Markdown."""
+        store, sweep = (self._client, self.experiment_id), self._sweep
+        sweeps_page(*store)
+        if not sweep.get("points"):
+            return ""
+        page = save_points_view(*store, self.parent_id, sweep["name"], **sweep["points"])
+        self._log(self.parent_id, {}, {}, {NOTE_TAG: (link := f"[List its points]({page})")})
+        return link
 
     def _has_error(self, run_id: str) -> bool:
         return "error" in self._client.get_run(run_id).data.tags
@@ -96,11 +127,12 @@ class SweepRuns:
                         child.info.run_id,
                         child.info.status.replace("RUNNING", "KILLED"),
                         child.data.tags.get(OUTCOME_TAG, ""),
+                        child.info.start_time,
                     )
                     for child in children
                 }
         if parent is None:
-            run_id = self._create(sweep["name"], tags | sweep["tags"])
+            run_id, _ = self._create(sweep["name"], tags | sweep["tags"])
             self._log(run_id, sweep["params"], {}, {})
             return run_id
         # MLflow's params cannot change, so the settings that a resume changed become tags.
@@ -112,6 +144,7 @@ class SweepRuns:
             if key in logged and logged[key] != value
         }
         self._client.update_run(parent.info.run_id, status="RUNNING")
+        changed["outcome"] = "resumed"
         self._log(parent.info.run_id, new, {}, changed)
         return parent.info.run_id
 
@@ -124,9 +157,11 @@ class SweepRuns:
             if not (token := page.token):
                 return
 
-    def _create(self, name: str, tags: Mapping[str, Any]) -> str:
+    def _create(self, name: str, tags: Mapping[str, Any]) -> tuple[str, int]:
+        """The run's id and start."""
         name = storable(name)[:MAX_NAME_LENGTH]
-        return self._client.create_run(self.experiment_id, None, _texts(tags), name).info.run_id
+        run = self._client.create_run(self.experiment_id, None, _texts(tags), name).info
+        return run.run_id, run.start_time
 
     def _log(
         self,

@@ -36,6 +36,7 @@ class Tuner(Sequel):
             "only the benchmark gemm can be tuned": list(settings.benchmarks) != ["gemm"],
             "fidelity=functional gives no times to rank": settings.fidelity == "functional",
             f"a library is for one GPU, so {axes} cannot be an axis": bool(axes),
+            "a library is for one GPU, not for several designs": bool(settings.designs),
         }
         for obstacle, applies in obstacles.items():
             if applies:

@@ -3,6 +3,7 @@ import pytest
 from orchestrator.commands import compare
 from orchestrator.report import comparison
 from orchestrator.report.sweep_view import SweepView
+from tests.orchestrator.browser import offline_page
 from tests.orchestrator.stored_sweeps import make_results, make_row, store
 
 BASE = [make_row(1.0, 1.1, n=n) for n in range(1, 7)]
@@ -48,6 +49,9 @@ def test_terminal_and_page_show_the_changes(run, tmp_path, capsys):
     for text in (capsys.readouterr().out, (tmp_path / "b" / "compare.html").read_text()):
         for fact in ("3 went missing, 1 slower, 1 faster", "-20.0%", "timeout", "clock_mhz"):
             assert fact in text
+    with offline_page(tmp_path / "b" / "compare.html") as page:
+        assert page.inner_text("h1") == "Sweep on mi300a, from a (A) to b (B)"
+        assert page.locator(".cloud .mark").count() == 2 * 3
 
 
 @pytest.mark.parametrize(

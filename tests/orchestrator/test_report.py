@@ -1,27 +1,23 @@
 import itertools
-import shutil
-from pathlib import Path
+import random
 
 import pytest
-from playwright.sync_api import sync_playwright
 
+from engine.profile import resources
 from orchestrator import report
 from orchestrator.commands import report as report_command
 from orchestrator.errors import BadInput
 from orchestrator.ground_truth import GroundTruth, Measurement
+from orchestrator.report import drawing
+from orchestrator.report.bottlenecks import MEANINGS
+from orchestrator.report.charts import Axis, Lines, Mark, Trace
 from orchestrator.report.document import to_html, to_markdown
 from orchestrator.report.sections import build_document
 from orchestrator.report.series import Layout, find_series
+from tests.orchestrator.browser import offline_page
 from tests.orchestrator.stored_sweeps import make_results, make_row, store
 
 MARKUP = "<img src=x onerror=alert(1)> | **b** [link](//x) `c`\n# d\x1b[2J"
-BROWSER_FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 
 
 @pytest.fixture(autouse=True)
@@ -89,7 +85,7 @@ def test_all_three_forms_lead_with_coverage_and_error(tmp_path, capsys, monkeypa
     [
         (["other"], None, None),
         (["other", "scale"], None, "Not simulated: 1 of 1 measured row of the swept benchmarks,"),
-        (["other", "scale"], "mine.csv", "Not simulated: 2 of 2 measured rows,"),
+        (["other", "scale"], "mine.csv", "also has rows of other, not swept here"),
     ],
 )
 def test_shipped_rows_of_other_benchmarks_stay_out_of_the_headline(benchmarks, named, expected):
@@ -97,8 +93,8 @@ def test_shipped_rows_of_other_benchmarks_stay_out_of_the_headline(benchmarks, n
     results = make_results(
         [make_row(size=1)], ground_truth=truth.describe([]), config={"ground_truth": named}
     )
-    titles = [section.title for section in build_document(results).sections]
-    assert ("Ground truth" in titles) == (expected is not None)
+    found = [each for each in build_document(results).sections if each.title == "Ground truth"]
+    assert [row[0] for each in found for row in each.tables[0].rows] == ["scale"] * bool(expected)
     if expected is None:
         assert "Not simulated" not in report.headline(results)
     else:
@@ -106,34 +102,64 @@ def test_shipped_rows_of_other_benchmarks_stay_out_of_the_headline(benchmarks, n
 
 
 def test_the_page_draws_offline_in_a_browser_and_keeps_text_as_text(tmp_path):
-    browser_path = next(filter(None, map(shutil.which, ["chromium", "google-chrome"])), None)
-    if browser_path is None:
-        pytest.skip("needs chromium on PATH")
     rows = [*measured_rows(), make_row(2, 1, benchmark=MARKUP, excluded=MARKUP, **{MARKUP: 1})]
+    rows += [make_row(n, benchmark="lone", **{f"$x^{MARKUP}$ 寸": n}) for n in (1, 2)]
     report_command.main([store(tmp_path, rows, config={"name": "<b>mine</b>"})])
-    address = Path(tmp_path, "report.html").as_uri()
-    requests, messages = [], []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=browser_path, args=BROWSER_FLAGS)
-        page = browser.new_page()
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("console", lambda message: messages.append(message.text))
-        page.goto(address)
-
+    with offline_page(tmp_path / "report.html") as page:
         assert page.inner_text("h1") == "<b>mine</b> on mi300a"
-        assert page.locator("img, b, script").count() == 0
+        assert page.locator("svg text", has_text="$x^<img").count() == 1
         first, second = (page.locator("figure", has_text=f"blocks={n} 4 points") for n in (1, 2))
-        assert first.locator(".real circle").count() == 4
-        assert first.locator(".simulated circle").count() == 3
+        assert first.locator(".real .mark").count() == 4
+        assert first.locator(".simulated .mark:not(.missing)").count() == 3
         assert first.locator(".mark.missing").is_visible()
-        assert second.locator(".simulated .excluded").is_visible()
+        excluded = second.locator(".simulated .excluded")
+        assert excluded.is_visible() and "size=8, blocks=2" in excluded.text_content()
         # Sizes 1, 2, 4 and 8 are evenly spaced on a logarithmic axis, and so are their times.
-        boxes = [mark.bounding_box() for mark in first.locator(".real circle").all()]
+        boxes = [mark.bounding_box() for mark in first.locator(".real .mark").all()]
         for axis in "xy":
             gaps = [after[axis] - before[axis] for before, after in itertools.pairwise(boxes)]
             assert abs(gaps[0]) > 20
             assert gaps == pytest.approx([gaps[0]] * 3, abs=0.5)
-    assert (requests, messages) == ([address], [])
+        page.get_by_text("Points as a table").click()
+        assert "timeout" in page.locator("tr:has(td.missing)").inner_text()
+        assert "bandwidth of the HBM" in page.inner_text("main")
+
+
+def test_the_headline_says_which_points_the_errors_cover_and_why():
+    lead = build_document(make_results(measured_rows())).lead
+    assert lead.tiles[:3] == [
+        ("7 / 8", "points ok"),
+        ("6", "kept, 1 excluded"),
+        ("10.0%", "mean error of 6"),
+    ]
+    assert "Excluded by the ground truth, 1 point: disturbed." in lead.notes
+
+
+def test_every_missing_point_is_listed():
+    document = build_document(make_results([make_row(status="error", n=n) for n in range(100)]))
+    listed = [row[1] for table in document.sections[0].tables for row in table.rows]
+    assert listed == [f"n={n}" for n in range(100)]
+
+
+def test_every_bottleneck_is_explained():
+    assert set(MEANINGS) == {
+        "launch",
+        "atomics",
+        *resources.BUSY_CYCLES,
+        *resources._WAITS.values(),
+    }
+
+
+def test_axes_run_from_a_tick_below_the_data_to_a_tick_above():
+    noise = random.Random(0)
+    for _ in range(30):
+        low = 10 ** noise.uniform(-6, 6)
+        high = low * noise.choice([1, 1 + noise.random(), 10 ** noise.uniform(0, 2), 1e9])
+        low -= noise.choice([0, 0, 2 * low])
+        seen = []
+        axis = Axis("x", lambda tick, seen=seen: seen.append(tick) or "", noise.random() < 0.3)
+        drawing.to_svg(Lines([Trace("real", [Mark(low, 1), Mark(high, 1)])], axis, Axis("y")))
+        assert seen[0] <= low <= high <= seen[-1] and 2 <= len(set(seen)) == len(seen) <= 8
 
 
 def test_markdown_and_terminal_keep_text_as_text():
@@ -169,8 +195,8 @@ def test_a_design_space_has_a_line_for_each_gpu():
     ]
     [figure] = figures_of(rows)
     assert [meaning for _, meaning in figure.legend] == [f"gpu.l2_bytes={n}MiB" for n in (1, 2, 4)]
-    assert figure.svg.count("<circle") == 6
-    assert "No simulated point has a measured time" in report.headline(make_results(rows))
+    assert figure.svg.count('class="mark"') == 6
+    assert "l2_bytes=4MiB, at 4.00x" in report.headline(make_results(rows))
 
 
 def test_a_functional_sweep_plots_instructions():

@@ -171,7 +171,7 @@ def test_a_rule_breaking_combination_is_marked():
         ("+sweep=fp32 grid.num_blocks=[1,", "cannot parse"),
         ("+sweep=fp32 grid.threads_per_block=2048", "above the maximum"),
         ("+sweep=fp32 gpu=mi300", "did you mean 'mi300"),
-        ("+sweep=fp32 gpu=[mi300a,mi300x]", "one GPU"),
+        ("+sweep=fp32 gpu=[mi300a,mi300]", "design 'mi300'"),
         ("+sweep=fp32 gpu=gfx1251", "fidelity=functional"),
         ("+sweep=fp32 gpu.clock_mz=1", "'clock_mhz'"),
         ("+sweep=fp32 gpu.clock_mhz=[1000,-1]", "must be from"),

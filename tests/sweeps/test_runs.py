@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from orchestrator.tracking import views
 from orchestrator.tracking.client import open_client
 from orchestrator.tracking.runs import SweepRuns
 from orchestrator.tracking.uri import artifact_folder, data_folder, resolve_uri
@@ -50,6 +51,27 @@ def test_a_run_opened_ahead_gets_its_result_or_is_closed(driver, open_runs):
     runs.finish("KILLED", {}, [])
     children = {run.info.run_name: (run.info.status, run.data.params) for run in driver.runs()[1]}
     assert children == {"p": ("FINISHED", {"x": "1"}), "q": ("KILLED", {"x": "1"})}
+
+
+def test_a_run_lasts_as_long_as_its_simulation(driver, open_runs):
+    runs = open_runs()
+    runs.expect_point("p", {}, "p")
+    for point in "pq":
+        runs.log_point(point, {}, ROW | {"point_id": point, "wall_s": 12.5})
+    assert [run.info.end_time - run.info.start_time for run in driver.runs()[1]] == [12500] * 2
+
+
+def test_only_recent_sweeps_keep_a_view_and_older_ones_a_link(driver, monkeypatch):
+    monkeypatch.setattr(views, "MAX_POINT_VIEWS", 2)
+    sweep = {"uri": driver.uri, "experiment": "wavesweep", "generation": 1, "tags": {}}
+    sweep |= {"params": {}, "points": {"parameters": [], "metrics": [], "name_length": 9}}
+    for name in "abc":
+        SweepRuns(sweep | {"name": name, "sweep_id": name})
+    notes = {run.info.run_name: run.data.tags[views.NOTE_TAG] for run in driver.runs()[0]}
+    assert ["viewStateShareKey" in notes[name] for name in "abc"] == [False, True, True]
+    assert "searchFilter" in notes["a"]
+    client, experiment = open_client(driver.uri, "wavesweep")
+    assert sum("ViewState" in tag for tag in client.get_experiment(experiment).tags) == 3
 
 
 def test_a_retried_point_keeps_its_run(driver, open_runs):

@@ -1,0 +1,1 @@
+"""The launches that a profiler has recorded, and matching them with simulated ones."""
