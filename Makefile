@@ -25,7 +25,7 @@ run: install
 	$(BIN)/python -m orchestrator +sweep=$(SWEEP) $(ARGS)
 
 test: install
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

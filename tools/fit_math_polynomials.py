@@ -151,7 +151,7 @@ def wrapped(items: list[str]) -> str:
 
 
 def polynomial(fit: Fit, c_type: str, terms: int) -> str:
-    coefficients = mp.chebyfit(fit.function, fit.interval, terms, asc=False)
+    coefficients = mp.chebyfit(fit.function, fit.interval, terms)
     listed = wrapped([literal(coefficient, c_type) for coefficient in coefficients])
     return (
         f"__WS_DEVICE {c_type} {fit.name}({c_type} x) {{\n  return horner(x, {{\n{listed}}});\n}}"

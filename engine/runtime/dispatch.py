@@ -42,4 +42,4 @@ class Dispatch:
     @property
     def duration_ns(self) -> int:
         """As a profiler reports it. 0 without timing."""
-        return round((self.run.kernel_ms or 0.0) * 1e6)
+        return int((self.run.kernel_ms or 0.0) * 1e6)  # rounded up, it could overlap the one before
