@@ -27,7 +27,6 @@ parameters:
   - l2_read_bytes_per_cycle
   - l2_partial_write_cycles
   - l2_dirty_share
-  - l2_miss_queue_cycles
   - l2_write_queue_cycles
   - fabric_read_gbps
   - fabric_write_gbps
@@ -42,7 +41,9 @@ parameters:
   - infinity_cache_turn_ns
   - l2_miss_ns
   - hbm_gbps
+  - hbm_row_bytes
   - hbm_row_miss_bytes
+  - hbm_crowding_ns
   - infinity_cache_miss_ns
   - atomic_line_ns
   - atomic_issue_ns

@@ -61,7 +61,6 @@ l2_read_bytes_per_cycle: 100  # fitted
 l2_keeps_written_lines: 0  # CDNA 4 white paper, which calls it new
 l2_partial_write_cycles: 0.4  # fitted
 l2_dirty_share: 0.25  # fitted
-l2_miss_queue_cycles: 128  # fitted
 l2_write_queue_cycles: 256  # fitted
 l2_write_bytes_per_cycle: 64  # paper
 
@@ -69,7 +68,7 @@ fabric_read_gbps: 725  # fitted
 fabric_write_gbps: 683  # fitted
 fabric_write_queue_ns: 1000  # fitted
 partial_write_ns: 1  # fitted
-snoop_ns: 13  # fitted
+snoop_ns: 12  # fitted
 own_snoop_share: 0.86  # fitted
 tlb_entries: 32  # fitted
 tlb_miss_ns: 48  # fitted
@@ -85,8 +84,9 @@ l2_miss_ns: 114  # fitted
 hbm_bytes: 206158430208  # paper
 hbm_gbps: 4240  # fitted
 hbm_banks: 64  # JEDEC
-hbm_row_bytes: 1024  # JEDEC
-hbm_row_miss_bytes: 256  # fitted
+hbm_row_bytes: 256  # fitted
+hbm_row_miss_bytes: 768  # fitted
+hbm_crowding_ns: 550  # fitted
 infinity_cache_miss_ns: 105  # fitted
 atomic_line_ns: 9.47  # fitted
 atomic_issue_ns: 4.0  # fitted

@@ -95,7 +95,6 @@ class GpuConfig:
     l2_keeps_written_lines: int = within(0, 1, "switch", "whether a line stays after a write-back")
     l2_partial_write_cycles: float = within(0, 8, "cycles", "extra time of a part of a sector")
     l2_dirty_share: float = within(0.01, 1, "share", "of L2, beyond which lines are written back")
-    l2_miss_queue_cycles: int = within(0, 4096, "cycles", "misses that wait before hits must too")
     l2_write_queue_cycles: int = within(0, 4096, "cycles", "victims that can wait for a busy link")
     l2_write_bytes_per_cycle: float = within(8, 256, "bytes/cycle", "writes of an L2 channel")
 
@@ -124,6 +123,7 @@ class GpuConfig:
     hbm_banks: int = within(1, 64, "banks", "rows that a channel keeps open")
     hbm_row_bytes: int = within(128, 8192, "bytes", "a row of a bank")
     hbm_row_miss_bytes: int = within(0, 1024, "bytes", "bandwidth lost by opening a row")
+    hbm_crowding_ns: float = within(0, 2000, "ns", "what a busy HBM channel adds to a load")
     infinity_cache_miss_ns: float = within(10, 1000, "ns", "extra time of a load from HBM")
     atomic_line_ns: float = within(0.5, 100, "ns", "between atomics on one 64-byte sector")
     atomic_issue_ns: float = within(0.1, 100, "ns", "between atomics in one L2 channel")

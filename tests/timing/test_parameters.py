@@ -16,7 +16,7 @@ LOWEST = [
     "die_tlb_entries",
 ]
 LOWEST += ["scalar_cache_ways", "hbm_banks", "l1_fill_bytes_per_cycle", "l2_write_bytes_per_cycle"]
-LOWEST += ["tlb_entries", "l2_miss_queue_cycles"]
+LOWEST += ["tlb_entries"]
 HIGHEST = ["atomic_issue_ns", "lds_granule_bytes"]
 
 

@@ -22,3 +22,13 @@ def use_hbm(chip: Any, fabric: Any, channel: Any, local: int, size: int) -> floa
     size = int(size * chip.hbm_data_share)
     fabric.events.hbm_busy_bytes += size
     return size * chip.hbm_pace
+
+
+@inlined
+def crowding_cycles(chip: Any, free: float) -> float:
+    """What a load waits beyond its turn, by how much of the quantum its channel has given away.
+
+    Real latency grows well before a channel is saturated, from refresh, bank conflicts and bursts
+    of writes, all of which the queue smooths away.
+    """
+    return min(max(free - chip.quantum_start, 0.0) / chip.quantum, 1.0) * chip.hbm_crowding_cycles

@@ -9,7 +9,7 @@ from typing import Any
 from engine.gpu import SECTOR_BYTES
 from engine.support.native import count_bits, inlined
 from engine.timing.memory.hashing import quotient, remainder, scramble, spread
-from engine.timing.memory.hbm import use_hbm
+from engine.timing.memory.hbm import crowding_cycles, use_hbm
 from engine.timing.memory.tags import look_up, set_at, sharers_of, take_flags
 from engine.timing.records import CHANNEL_FILLS
 
@@ -82,8 +82,9 @@ def access_slice(
     sectors = count_bits((missing | (written & ~(held >> DIRTY_SHIFT)) << 2,))
     if sectors:
         busy = use_hbm(chip, fabric, channel, local_line(chip, line), sectors * SECTOR_BYTES)
+        crowding = crowding_cycles(chip, queues.hbm_free) * (missing != 0)
         queues.hbm_free = max(queues.hbm_free, chip.quantum_start) + busy
-        time = max(time, queues.hbm_free)
+        time = max(time, queues.hbm_free) + crowding
     if not read:
         return way, time
     events.infinity_cache_reads += 1

@@ -118,7 +118,6 @@ def read_l2(
     die.events.l2_reads += 1
     die.events.l2_read_bytes += size
     time = _pass_channel(chip, die, line, time, size * chip.l2_read_pace)
-    time = max(time, die.read_free - chip.l2_miss_queue_cycles)
     own_cell, missing = 0, sectors
     if operation.reach != Reach.FABRIC:
         slot, held, time = _allocate(chip, die, line, sectors, time, operation.is_streaming)
