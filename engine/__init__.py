@@ -26,6 +26,9 @@ if TYPE_CHECKING:
     from engine.check.findings import Finding
     from engine.gpu import GPU_PARAMETERS, GPU_POLICIES, GpuConfig, gpu_names, load_gpu
     from engine.profile.counters import COUNTERS
+    from engine.profile.recording import Recording
+    from engine.profile.resources import BOTTLENECKS
+    from engine.profile.results import Profile
     from engine.runtime.buffer import Buffer
     from engine.runtime.device import Device
     from engine.runtime.executor import Run
@@ -40,6 +43,9 @@ _HOMES = {
     "Finding": "check.findings",
     "save_findings": "check.files",
     "COUNTERS": "profile.counters",
+    "BOTTLENECKS": "profile.resources",
+    "Profile": "profile.results",
+    "Recording": "profile.recording",
     "Buffer": "runtime.buffer",
     "Device": "runtime.device",
     "Kernel": "runtime.module",
@@ -57,6 +63,7 @@ def __getattr__(name: str) -> Any:
 
 
 __all__ = [
+    "BOTTLENECKS",
     "COUNTERS",
     "GPU_PARAMETERS",
     "GPU_POLICIES",
@@ -78,6 +85,8 @@ __all__ = [
     "MemoryFault",
     "Module",
     "OutOfMemoryError",
+    "Profile",
+    "Recording",
     "Run",
     "SimulationError",
     "Trap",

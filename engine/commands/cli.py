@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from engine.commands.checking import add_findings_options
+from engine.commands.profiling import add_profile_options
 from engine.errors import CheckError, KernelFault, SimulationError
 
 SUMMARIES = {
@@ -31,7 +32,7 @@ The command keeps its standard streams and its exit status. The summary goes to 
 
 examples:
   wavesweep exec -- ./program --size 1024
-  wavesweep exec -- python triton_script.py
+  wavesweep exec --profile -- python triton_script.py
   wavesweep exec --gpu mi300a --report out -- make run"""
 _UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}
 
@@ -106,6 +107,7 @@ def _add_device_options(command: argparse.ArgumentParser) -> None:
     command.add_argument("--gpu", default="mi300x", help="a name or a YAML file (default: mi300x)")
     command.add_argument("--fidelity", default="full", help="full (default), sampled or functional")
     _add_check_options(command, "look for races, missing waits and uninitialised data")
+    add_profile_options(command)
 
 
 def _add_check_options(command: argparse.ArgumentParser, summary: str) -> None:
@@ -177,6 +179,3 @@ def _add_run_options(run: argparse.ArgumentParser) -> None:
         help="save the buffer that is argument N",
     )
     run.add_argument("--seed", type=int, default=0, help="for random buffers")
-    run.add_argument(
-        "--profile", action="store_true", help="show executions and stalls of each instruction"
-    )

@@ -13,10 +13,12 @@ from functools import partial
 
 from engine.check.findings import unaccepted
 from engine.commands.checking import refuse_bad_options, save_if_asked
+from engine.commands.profiling import deliver, what_is_wanted
 from engine.commands.progress import showing
 from engine.errors import ConfigError
 from engine.gpu import load_gpu
 from engine.loader.names import demangle
+from engine.profile.recording import Recording
 from engine.runtime.fidelity import check_fidelity
 from engine.runtime.ledger import Ledger
 from engine.runtime.session import Session, search_path
@@ -33,12 +35,14 @@ def execute(options: Namespace) -> int:
     gpu = load_gpu(options.gpu)
     check_fidelity(gpu, options.fidelity)
     refuse_bad_options(options, options.check)
+    wanted = what_is_wanted(options)
     if not shutil.which(command[0], os.F_OK, search_path()):  # before an earlier report is replaced
         hint = f"; did you mean ./{command[0]}?" if os.path.isfile(command[0]) else ""
         print(f"error: cannot run {command[0]}: not found{hint}", file=sys.stderr)
         return _NOT_FOUND
     ledger = Ledger(gpu, options.fidelity, options.report)
-    session = Session(ledger, options.pad, options.check, options.accept)
+    ledger.recording = Recording(gpu, wanted.timeline) if any(wanted) else None
+    session = Session(ledger, options.pad, options.check, options.accept, *wanted)
     with showing(partial(_progress, ledger)):
         status = _run(command, session.environment())
         session.close()
@@ -48,6 +52,10 @@ def execute(options: Namespace) -> int:
     save_if_asked(options, ledger.findings or [])
     status = status or int(bool(unaccepted(ledger.findings or [])))
     ledger.close(status if status >= 0 else 128 - status)
+    if ledger.recording:
+        profile = deliver(ledger.recording, options)
+        with contextlib.suppress(OSError):
+            print(f"\n{profile}", file=sys.stderr, flush=True)
     if status < 0:
         _die_of(-status)
     return status

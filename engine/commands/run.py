@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from engine.check.findings import report
 from engine.commands.checking import refuse_bad_options, save_if_asked
+from engine.commands.profiling import deliver, what_is_wanted
 from engine.commands.selection import selected_code, selected_kernels
 from engine.commands.values import make_argument
-from engine.errors import CheckError, ConfigError, KernelFault, LaunchError
+from engine.errors import CheckError, KernelFault, LaunchError
 from engine.loader.names import demangle, listed
 from engine.profile.counters import COUNTERS
 from engine.runtime.buffer import Buffer
@@ -25,8 +27,7 @@ if TYPE_CHECKING:
 
 
 def execute(options: Namespace) -> None:
-    if options.profile and options.fidelity == "functional":
-        raise ConfigError("--profile needs timing: use --fidelity full or sampled")
+    wanted = what_is_wanted(options)
     refuse_bad_options(options, options.check)
     code = selected_code(options)
     kernels = selected_kernels(code, options)
@@ -45,17 +46,18 @@ def execute(options: Namespace) -> None:
 
     kernel = gpu.load(code)[name]
     try:
-        run = kernel.launch(options.grid, options.block, arguments, options.lds_bytes)
+        with gpu.profiling(*wanted) if any(wanted) else nullcontext() as recording:
+            run = kernel.launch(options.grid, options.block, arguments, options.lds_bytes)
     except (CheckError, KernelFault):
         save_if_asked(options, gpu.findings)
         raise
     save_if_asked(options, gpu.findings)
+    if recording:
+        print(deliver(recording, options), end="\n\n")
     print(f"{demangle(name)} on {gpu.config.name}")
     _print_summary(run)
     if options.check:
         print(report(gpu.findings))
-    if options.profile:
-        _print_profile(run)
     for position, buffer in printed.items():
         print(f"\nargs[{position}] =\n{buffer.numpy()}")
     for path, buffer in saved.items():
@@ -89,12 +91,3 @@ def _figure(name: str, value: float | str, unit: str) -> tuple[str, str, str]:
     if isinstance(value, str):
         return name, value, ""
     return name, f"{value:,.0f}" if value >= 1000 else f"{value:.4g}", unit
-
-
-def _print_profile(run: Run) -> None:
-    rows = [("offset", "executions", "stall cycles", "instruction")]
-    rows += [
-        (f"{row.offset:#x}", f"{row.executions:,}", f"{row.stall_cycles:,}", row.text)
-        for row in run.profile()
-    ]
-    print("\n" + columns(rows, right=[0, 1, 2]))

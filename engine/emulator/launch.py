@@ -17,7 +17,7 @@ from engine.emulator.arguments import (
     raw_arguments,
 )
 from engine.emulator.memory import Allocation, DeviceMemory
-from engine.emulator.occupancy import occupancy
+from engine.emulator.occupancy import Occupancy, occupancy
 from engine.emulator.program import Program
 from engine.emulator.scheduler import GROUP_BYTES, LAUNCH
 from engine.emulator.state import EXEC, VGPR_BYTES, WAVE
@@ -117,11 +117,7 @@ class Launch:
         self.buffers = self._pointed_at(segment)
         fresh = self._fresh[0]
         fresh["groups"], fresh["grid_x"], fresh["grid_y"] = math.prod(grid), grid[0], grid[1]
-        if self._scratch_bytes:
-            resident_waves = min(self.groups, self.capacity) * self.occupancy.waves_per_group
-            size = resident_waves * int(fresh["scratch_wave_bytes"])
-            self._scratch = self.memory.allocate(size, is_temporary=True)
-            fresh["scratch"] = self._scratch.offset
+        self._allocate_scratch()
         self.restart()
 
     def unbind(self) -> None:
@@ -148,6 +144,22 @@ class Launch:
             self._fresh["records"] = address_of(self.program.records)
             self.restart()
 
+    @contextmanager
+    def with_occupancy(self, other: Occupancy) -> Iterator[None]:
+        """Within the block, CUs hold that many workgroups, whatever these need."""
+        usual = dict(vars(self))
+        self.capacity = self.capacity // self.occupancy.groups_per_cu * other.groups_per_cu
+        self.occupancy, self._resident = other, np.zeros(self.capacity, np.int64)
+        self._fresh = fresh = self._fresh.copy()
+        fresh["capacity"], fresh["resident"] = self.capacity, address_of(self._resident)
+        self._context_bytes = self.capacity * int(fresh[0]["group_bytes"])
+        try:
+            self._allocate_scratch()
+            yield
+        finally:
+            vars(self).update(usual)
+            self.restart()
+
     @property
     def groups(self) -> int:
         return math.prod(self.grid)
@@ -160,6 +172,13 @@ class Launch:
         """The bytes of each workgroup context that has been used."""
         count, size = int(self.state["contexts_used"]), int(self.state["group_bytes"])
         return _contexts.memory.bytes[: count * size].reshape(count, size)
+
+    def _allocate_scratch(self) -> None:
+        if self._scratch_bytes:
+            resident_waves = min(self.groups, self.capacity) * self.occupancy.waves_per_group
+            size = resident_waves * int(self._fresh[0]["scratch_wave_bytes"])
+            self._scratch = self.memory.allocate(size, is_temporary=True)
+            self._fresh["scratch"] = self._scratch.offset
 
     def _pointed_at(self, segment: bytearray) -> list[Allocation]:
         """Pointers may also hide in structs and raw blocks."""

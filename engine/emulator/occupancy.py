@@ -21,6 +21,15 @@ class Occupancy:
 
 
 def occupancy(gpu: GpuConfig, kernel: KernelInfo, threads: int, lds_bytes: int) -> Occupancy:
+    groups = group_limits(gpu, kernel, threads, lds_bytes)
+    limiter = min(groups, key=groups.__getitem__)
+    return Occupancy(groups[limiter], divide_up(threads, kernel.wave_size), limiter)
+
+
+def group_limits(
+    gpu: GpuConfig, kernel: KernelInfo, threads: int, lds_bytes: int
+) -> dict[str, int]:
+    """The workgroups that each resource of a CU has room for."""
     waves = divide_up(threads, kernel.wave_size)
     waves_per_simd = {
         "waves": gpu.waves_per_simd,
@@ -32,5 +41,4 @@ def occupancy(gpu: GpuConfig, kernel: KernelInfo, threads: int, lds_bytes: int) 
         groups["lds"] = gpu.lds_bytes // round_up(lds_bytes, gpu.lds_granule_bytes)
     if waves > 1:
         groups["barriers"] = gpu.barriers_per_cu
-    limiter = min(groups, key=groups.__getitem__)
-    return Occupancy(groups[limiter], waves, limiter)
+    return groups

@@ -13,7 +13,7 @@ from engine.emulator.codegen.flow import leave
 from engine.emulator.codegen.function import Routine, current
 from engine.emulator.codegen.jit import jit
 from engine.emulator.codegen.pointers import Pointer
-from engine.emulator.codegen.values import I32, I64, U32, U64, emit
+from engine.emulator.codegen.values import I32, I64, U32, U64, Value, emit
 from engine.emulator.handlers.form import RECORD
 from engine.emulator.handlers.wave import Wave
 from engine.emulator.launch import Launch
@@ -22,14 +22,22 @@ from engine.support.host_memory import address_of
 _BRANCH_BYTES = 8  # of a trace entry
 
 
-def _write_step() -> None:
-    wave, record = Wave("%p0"), Pointer("%p1")
-    index = (record + RECORD.fields["index"][1]).load(U32).to(I64)  # type: ignore[index]
-    wave["trace"] = wave["trace_limit"] - _BRANCH_BYTES  # nobody reads it, so it never fills
-    current().add(f"call void {Pointer.at(wave['on_step']).name}({wave}, {index})")
-    real = Pointer.at(wave["stepped_records"]) + index * RECORD.itemsize
+def record_index(record: Pointer) -> Value:
+    return (record + RECORD.fields["index"][1]).load(U32).to(I64)  # type: ignore[index]
+
+
+def run_real_handler(wave: Wave, record: Pointer) -> None:
+    real = Pointer.at(wave["stepped_records"]) + record_index(record) * RECORD.itemsize
     handler = Pointer.at(real.load(U64))
     leave(emit(I32, 0, f"musttail call i32 {handler.name}({wave}, {record})"))
+
+
+def _write_step() -> None:
+    wave, record = Wave("%p0"), Pointer("%p1")
+    index = record_index(record)
+    wave["trace"] = wave["trace_limit"] - _BRANCH_BYTES  # nobody reads it, so it never fills
+    current().add(f"call void {Pointer.at(wave['on_step']).name}({wave}, {index})")
+    run_real_handler(wave, record)
 
 
 _STEP = Routine("step", "i32", ("ptr", "ptr"), _write_step)

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from elftools.dwarf.ranges import BaseAddressEntry
@@ -17,6 +18,7 @@ _LIBRARY_FILE = re.compile(
     r"/engine/loader/include/|/ziglang/lib/|/lib/clang/|/include/(c\+\+|hip)/|^/usr/include/"
     r"|/device-libs/|/site-packages/triton/"
 )
+_MOST_SOURCE_BYTES = 16 << 20
 
 
 class SourceLine(NamedTuple):
@@ -38,12 +40,21 @@ class SourceLines:
 
     def __init__(self, files: Sequence[tuple[int, bytes]]) -> None:
         self._files = files
+        self.texts: dict[str, str] = {}  # of sources that are in no file
 
     def at(self, offset: int) -> SourceLine | None:
         """For code inlined from a library's header, the line of the user's that called it."""
         frames = self.frames(offset)
         own = (frame for frame in frames if not _LIBRARY_FILE.search(frame.file))
         return next(own, frames[0] if frames else None)
+
+    def text_of(self, file: str) -> list[str]:
+        """The file's lines as it is now, or none if it cannot be read."""
+        text = self.texts.get(file, "")
+        with contextlib.suppress(OSError, ValueError):
+            if not text and os.path.isfile(file) and os.path.getsize(file) <= _MOST_SOURCE_BYTES:
+                text = Path(file).read_text(encoding="utf-8-sig", errors="replace")
+        return text.removesuffix("\n").split("\n") if text else []
 
     def frames(self, offset: int) -> list[SourceLine]:
         """The instruction's own line, then each call through which it was inlined."""

@@ -16,18 +16,21 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from engine.check.findings import Acceptances, Finding
 from engine.emulator.memory import DeviceMemory
-from engine.errors import LaunchError
+from engine.errors import ConfigError, LaunchError
 from engine.gpu import GpuConfig, load_gpu
 from engine.loader import CodeObject, compile_hip, load_code_object
 from engine.loader.targets import runs_on, wrong_target
 from engine.runtime.buffer import Buffer
-from engine.runtime.fidelity import check_fidelity
+from engine.runtime.fidelity import NEEDS_TIMING, check_fidelity
 
 # These bring in numba, for which an error in a Device's arguments should not wait.
 if TYPE_CHECKING:
+    from engine.profile.recording import Recording
     from engine.runtime.checker import Checker
     from engine.runtime.executor import Executor
     from engine.runtime.module import Module
+
+_UNSAVED_FILE = "kernel.hip"
 
 
 @dataclass
@@ -75,7 +78,9 @@ class Device:
 
     def compile(self, source: str, options: Sequence[str] = ()) -> Module:
         """Compile HIP source. `options` go to clang."""
-        return self.load(compile_hip(source, self.config.arch, options))
+        module = self.load(compile_hip(source, self.config.arch, options, _UNSAVED_FILE))
+        module.code.lines.texts[_UNSAVED_FILE] = source
+        return module
 
     def load(
         self, code: str | os.PathLike[str] | bytes | CodeObject, options: Sequence[str] = ()
@@ -165,6 +170,33 @@ class Device:
         """
         with self._lock:
             return self.executor.benchmark(queue_work, cold)
+
+    @contextmanager
+    def profiling(self, profiles: bool = True, timeline: bool = True) -> Iterator[Recording]:
+        """Record the block's work. Results and times stay as they would be without it."""
+        from engine.profile.recording import Recording
+
+        recording = Recording(self.config, timeline)
+        self.start_profiler(recording.add, profiles, timeline)
+        try:
+            yield recording
+        finally:
+            self.executor.profiler = None
+
+    def start_profiler(
+        self, listener: Callable[[Any], None], profiles: bool, timeline: bool
+    ) -> Any:
+        """From now on, `listener` gets what a Recording takes. Returns the Profiler."""
+        executor: Any = self.executor
+        if not executor.keeps_time:
+            raise ConfigError(NEEDS_TIMING)
+        from engine.runtime.profiler.profiler import Profiler
+
+        with self._lock:
+            if executor.profiler:
+                raise ConfigError("the device is being profiled already")
+            executor.profiler = Profiler(executor, listener, profiles, timeline)
+        return executor.profiler
 
     @property
     def findings(self) -> list[Finding]:

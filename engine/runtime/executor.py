@@ -13,6 +13,7 @@ from engine.errors import ConfigError
 from engine.gpu import GpuConfig
 from engine.profile.instructions import ProfileRow
 from engine.runtime.buffer import Buffer
+from engine.runtime.fidelity import NEEDS_TIMING
 
 
 @dataclass
@@ -32,7 +33,7 @@ class Run:
 
     def profile(self) -> list[ProfileRow]:
         """Executions and stall cycles of each instruction that ran."""
-        raise ConfigError('a profile needs timing: use fidelity="full" or "sampled"')
+        raise ConfigError(NEEDS_TIMING)
 
 
 def event_reading(gpu: GpuConfig, time_us: float) -> float:
@@ -53,6 +54,7 @@ class Executor:
         self.instructions = 0
         self.executed_instructions = 0
         self.sampled = False
+        self.profiler: Any = None  # a Profiler, which only a timed executor can have
         self.completes_outputs = False  # whether even a sampled launch must compute everything
 
     @property

@@ -5,6 +5,7 @@ from engine.gpu import GpuConfig
 from engine.support.spelling import suggestion
 
 FIDELITIES = ("full", "sampled", "functional")
+NEEDS_TIMING = 'a profile needs timing: use fidelity="full" or "sampled"'
 
 
 def check_fidelity(gpu: GpuConfig, fidelity: str) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 from engine.check.findings import Finding, merged, report
 from engine.gpu import GpuConfig
 from engine.loader.names import demangle
+from engine.profile.recording import Recording
 from engine.runtime.dispatch import Dispatch
 from engine.runtime.report import Report
 from engine.support.tables import columns
@@ -77,6 +78,7 @@ class Ledger:
         self.end_us = 0.0
         self.running = ("", 0.0)  # the latest kernel's symbol, and the share of it that is done
         self.findings: list[Finding] | None = None  # the checker's, if there is one
+        self.recording: Recording | None = None  # the profiler's, likewise
         self._kernels: dict[str, _Totals] = {}
         self._notes: dict[str, None] = {}
         self._errors: list[str] = []
@@ -103,6 +105,10 @@ class Ledger:
     def add_findings(self, findings: list[Finding]) -> None:
         with self._lock:
             self.findings = merged([*(self.findings or []), *findings])
+
+    def record(self, item: Any) -> None:
+        if self.recording:
+            self.recording.add(item)
 
     def note_on_times(self, note: str) -> None:
         if self.is_timed:

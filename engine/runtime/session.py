@@ -20,10 +20,18 @@ class Session:
     """Serves a command's programs from when it is made. What they do goes into the ledger."""
 
     def __init__(
-        self, ledger: Ledger, padding: int = 0, check: bool = False, accept: Sequence[str] = ()
+        self,
+        ledger: Ledger,
+        padding: int = 0,
+        check: bool = False,
+        accept: Sequence[str] = (),
+        profiles: bool = False,
+        timeline: bool = False,
     ) -> None:
         self._arch = ledger.gpu.arch
-        settings = Settings(ledger.gpu, ledger.fidelity, padding, check, tuple(accept))
+        settings = Settings(
+            ledger.gpu, ledger.fidelity, padding, check, tuple(accept), profiles, timeline
+        )
         if check:
             ledger.add_findings([])
         self._servers = Server(settings, ledger), Collector(settings, ledger)

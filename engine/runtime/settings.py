@@ -1,6 +1,6 @@
 """What a program's GPU is to be like."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from engine.gpu import GpuConfig
 
@@ -12,3 +12,6 @@ class Settings:
     padding: int = 0  # bytes on each side of every allocation
     check: bool = False
     accept: tuple[str, ...] = ()
+    # What a profiler is to record. It changes no time, so stored tunings do not depend on it.
+    profiles: bool = field(default=False, repr=False)
+    timeline: bool = field(default=False, repr=False)

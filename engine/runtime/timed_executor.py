@@ -86,10 +86,14 @@ class TimedExecutor(Executor):
         return gpu.host_copy_us + size / gpu.host_copy_gbps / 1000
 
     def copy_with_host(self, size: int, to_device: bool) -> None:
+        time_us = self.host_copy_us(size, self._pinned_us is not None)
         if self._pinned_us is None:
-            self._wait_until(self._start_us + self.host_copy_us(size, False))
+            self._wait_until(end_us := self._start_us + time_us)
         else:
-            self._pinned_us[to_device] += self.host_copy_us(size, True)
+            self._pinned_us[to_device] += time_us
+            end_us = self._start_us + self._pinned_us[to_device]
+        if self.profiler:
+            self.profiler.note_host_copy(size, to_device, end_us, time_us)
 
     @contextmanager
     def pinned_copies(self) -> Iterator[None]:
@@ -106,7 +110,7 @@ class TimedExecutor(Executor):
             self._operations[launch] = build_operations(launch.program.instructions, gpu)
         self._queue()
         self.chip.set_clock(int(self.now_us * gpu.clock_mhz))
-        timing = self.time(launch, self._operations[launch])
+        timing = (self.profiler or self).time(launch, self._operations[launch])
         kernel_us, slowdown = self.governor.run(timing.totals)
         stream_us = gpu.launch_us + kernel_us + self._loading_us
         self.governor.rest(stream_us - kernel_us)
@@ -121,7 +125,10 @@ class TimedExecutor(Executor):
             "doubt_us": kernel_us * (timing.error or 0.0),
         }
         self._add(timing.totals | times)
-        return TimedRun(event_reading(gpu, stream_us), timing, times, gpu)
+        run = TimedRun(event_reading(gpu, stream_us), timing, times, gpu)
+        if self.profiler:
+            self.profiler.note_launch(launch, run, timing)
+        return run
 
     def time(self, launch: Launch, operations: np.ndarray) -> Timing:
         self.chip.start(launch, operations)
@@ -179,6 +186,8 @@ class TimedExecutor(Executor):
         self._queue()
         self.totals["stream_us"] += gpu.launch_us + kernel_us
         self.totals["busy_us"] += gpu.launch_us + kernel_us
+        if self.profiler:
+            self.profiler.note_transfer(destination.nbytes, source is None, kernel_us)
 
     def synchronize(self) -> None:
         self._wait_until(self.now_us + self.gpu.synchronize_us)

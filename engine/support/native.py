@@ -175,7 +175,8 @@ def _call(builder: Any, address: Any, *values: Any) -> Any:
     return builder.call(builder.inttoptr(address, signature.as_pointer()), values)
 
 
-call_with_two, call_with_three, call_with_six = (operation(_call, 1 + n) for n in (2, 3, 6))
+call_with_two, call_with_three = operation(_call, 3), operation(_call, 4)
+call_with_five, call_with_six = operation(_call, 6), operation(_call, 7)
 
 
 @operation

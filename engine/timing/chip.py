@@ -2,8 +2,10 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -24,6 +26,9 @@ from engine.timing.memory.tags import BOTH_SECTORS, WAY_BYTES
 from engine.timing.parameters import field_values
 from engine.timing.records import EVENTS, PROFILE, SLOTS
 from engine.timing.trace import new_observer_state, record_access
+
+if TYPE_CHECKING:
+    from engine.timing.meter.meter import Meter
 
 _EVENT_COUNT = EVENTS.itemsize // 8
 _LONGEST_QUANTUM = 256
@@ -74,6 +79,8 @@ class Chip:
         self.is_cold = True  # the L2s and the Infinity Cache are empty
         self._l2_is_empty = True
         self._displacements = 0
+        self._meter: Meter | None = None
+        self._dispatch_share = 1.0  # of its real time
 
     def start(
         self,
@@ -96,7 +103,12 @@ class Chip:
         self._dies["launch"], self._dies["profile"] = launch.address, address_of(self._profile)
         state["operations"], state["used_dies"] = address_of(operations), dies or gpu.xcds
         state["ranges"], state["range_count"] = address_of(self._ranges), len(self._ranges)
-        state["observer"], state["first_die"] = record_access.address, first_die
+        state["first_die"] = first_die
+        if self._meter:
+            self._dies["meter"] = self._meter.start(self._address, self._dies, self._most_requests)
+            for observer, address in zip(self._observers, self._dies["meter"], strict=True):
+                observer["meter"] = address
+        self._set_observer(record_access.address)
         share = state["used_dies"] / gpu.xcds  # of what all dies share
         # Fewer channels of the usual speed, since slower ones would add to each miss's latency.
         state["used_channels"] = channels = max(round(gpu.memory_channels * share), 1)
@@ -110,12 +122,10 @@ class Chip:
         state["groups_per_cu"] = launch.occupancy.groups_per_cu
         waves = launch.occupancy.waves_per_group
         interval = max(gpu.xcds * gpu.dispatch_id_cycles, waves * gpu.dispatch_wave_cycles)
-        state["dispatch_cycles"] = interval
+        state["dispatch_cycles"] = interval * self._dispatch_share
         state["origin"] += records.PENDING
         state["quanta"] = state["quantum_start"] = state["on_dispatch"] = 0
-        if (
-            self._dies["request_count"] + self._dies["dirtied"] - self._dies["cleaned"]
-        ).any() or state["origin"] > NEVER:
+        if self._was_cut_short or state["origin"] > NEVER:
             self._recover()
         self.drop_from_l2(launch.constants.offset, launch.kernel.kernarg_bytes)
 
@@ -125,9 +135,41 @@ class Chip:
 
     def observe_with(self, observer: int, extra: int) -> None:
         """For this launch, another observer writes the traces."""
-        self._state["observer"] = observer
+        self._set_observer(observer)
         for state in self._observers:
             state["extra"] = extra
+
+    @contextmanager
+    def metered(
+        self, meter: "Meter", skips_barriers: bool = False, dispatch_share: float = 1.0
+    ) -> Iterator[None]:
+        """The block's launches report to the meter, and get its remedies."""
+        state, self._meter, self._dispatch_share = self._state, meter, dispatch_share
+        state["on_happening"], state["skips_barriers"] = meter.on_happening, skips_barriers
+        try:
+            yield
+        finally:
+            state["on_happening"], state["skips_barriers"] = 0, 0
+            self._meter, self._dispatch_share = None, 1.0
+
+    @contextmanager
+    def rehearsals(self) -> Iterator[Callable[[], None]]:
+        """Yields a function that puts the chip back as it is now, as the block's end does."""
+        if self._was_cut_short or self._state["origin"] > NEVER // 2:
+            self._recover()
+        restore_caches, was_cold = self.save_caches(), self.is_cold
+        displacements = self._displacements
+
+        def restore() -> None:
+            if self._was_cut_short:
+                self._forget_requests()
+            restore_caches()
+            self.is_cold, self._displacements = was_cold, displacements
+
+        try:
+            yield restore
+        finally:
+            restore()
 
     @property
     def dispatched(self) -> int:
@@ -219,9 +261,25 @@ class Chip:
         """In the midst of a launch, which still has to write its dirty lines back."""
         displace_l2s(self._address)
 
+    def _set_observer(self, observer: int) -> None:
+        self._state["observer"] = self._meter.observer if self._meter else observer
+        if self._meter:
+            self._meter.pass_accesses_to(observer)
+
+    @property
+    def _was_cut_short(self) -> bool:
+        dies = self._dies
+        return bool((dies["request_count"] + dies["dirtied"] - dies["cleaned"]).any())
+
+    def _forget_requests(self) -> None:
+        self._l2_cells.fill(0)
+        for name in ("request_count", "dirtied", "cleaned"):
+            self._dies[name] = 0
+
     def _recover(self) -> None:
         """Forget the marks of a launch that was cut short, and times that would overflow."""
         self._state["origin"] = records.PENDING
+        self._forget_requests()
         self.empty_l2()
         self._l2_is_empty = False
         self._pages.fill(0)
@@ -265,7 +323,7 @@ class Chip:
 
         ways = self._shape("l2", gpu.l2_bytes // LINE_BYTES, gpu.l2_ways)
         self._l2 = give("l2", WAY_BYTES * ways)
-        give("l2_cells", 8 * ways)
+        self._l2_cells = give("l2_cells", 8 * ways)
         give("l2_dirty_dwords", 4 * ways)
         self._state["most_dirty_lines"] = dirty = max(
             int(gpu.l2_dirty_share * gpu.l2_bytes) // LINE_BYTES, 1

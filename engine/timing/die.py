@@ -8,7 +8,7 @@ from engine.support.native import clear_bytes, i64_at, inlined, internal
 from engine.timing.cu.answers import take_answers
 from engine.timing.cu.issue import ASLEEP, TIME_SHIFT
 from engine.timing.cu.l1 import empty_l1
-from engine.timing.cu.pipeline import run_quantum
+from engine.timing.cu.pipeline import run_quantum, tell_meter
 from engine.timing.cu.workgroups import start_next_group
 from engine.timing.dispatcher import has_group
 from engine.timing.memory.l2 import write_back
@@ -21,6 +21,7 @@ from engine.timing.records import (
     TIMED_GROUP_BYTES,
     TIMED_WAVE_BYTES,
     TRACE_BYTES,
+    Happening,
     compute_unit_at,
     fabric_at,
 )
@@ -97,6 +98,7 @@ def advance_die(chip: Any, die: Any) -> None:
     until = chip.quantum_start + chip.quantum
     take_probes(chip, fabric_at(chip.fabric), die)
     if die.request_count or die.note_count:
+        tell_meter(chip, die, Happening.ANSWERS.value, 0, 0, 0, 0)
         take_answers(chip, die)
     die.quantum_start, die.next_time = chip.quantum_start, PENDING
     if die.active_count:

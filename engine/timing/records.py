@@ -74,6 +74,15 @@ class Step(IntEnum):
     WAKE = 2  # a wave has been waiting for such an instruction
 
 
+class Happening(IntEnum):
+    """What a meter is told of."""
+
+    ISSUE = 0
+    ARRIVAL = 1  # of a wave at a barrier
+    END = 2  # of a wave
+    ANSWERS = 3  # the fabric has served the die's requests
+
+
 # One instruction, or a run of vector ALU instructions that issue back to back.
 OPERATION = np.dtype(
     [
@@ -160,7 +169,8 @@ CACHE = np.dtype(
     [(name, np.int64) for name in ("sets", "ways", "width", "touch", "victim", "policy_failed")]
 )
 
-# What leaves a die. The fabric replaces `time` with that of its answer.
+# What leaves a die. The fabric replaces `time` with that of its answer, and a read's `detail` with
+# the sectors that came from HBM.
 REQUEST = np.dtype(
     [
         ("time", np.float64),
@@ -234,6 +244,7 @@ DIE = _record(
     dirty_lines=int,  # a ring, oldest first
     pages=int,
     ready_waves=int,
+    meter=int,
 )
 CHANNEL = _record(
     cache_free=float,
@@ -248,6 +259,7 @@ FABRIC = _record(
     events=EVENTS,
     first_answer=float,
     read_delay=float,  # of the latest read, beyond that of a prompt hit
+    atomics_free=int,  # when the last that have come will be done
     probe_count=int,
     probes=int,
 )
@@ -286,6 +298,8 @@ CHIP = _record(
     on_dispatch=int,  # 0, or a callback(chip, CU)
     choose_wave=int,  # the scheduling policy, or 0 for the oldest wave
     wave_scheduling_failed=int,
+    on_happening=int,  # 0, or a meter's callback(its state, Happening, CU, slot, pc, time)
+    skips_barriers=int,  # the operations lack them, though the emulator keeps to them
     **FIELDS,
 )
 

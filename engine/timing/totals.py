@@ -37,6 +37,9 @@ def totals_of(tally: Tally, operations: np.ndarray, launch: Launch) -> Totals:
     totals["stall_branch_cycles"] = stalls[Unit.BRANCH] + stalls[Unit.NOP]
     totals["valu_cycles"] = float(tally.issues @ (operations["cycles"] * (units == Unit.VALU)))
     totals["matrix_cycles"] = float(tally.issues @ operations["busy_cycles"])
+    totals["issue_cycles"] = float(tally.issues @ operations["cycles"])
+    used_cus = min(launch.groups * launch.occupancy.groups_per_cu / launch.capacity, 1)
+    totals["used_cu_cycles"] = used_cus * totals["cycles"]
     totals["occupancy_cycles"] = launch.occupancy.waves_per_simd * totals["cycles"]
     totals[LIMITED_BY + launch.occupancy.limiter] = totals["cycles"]
     return totals

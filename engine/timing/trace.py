@@ -16,7 +16,15 @@ import numpy as np
 from engine.emulator.scheduler import wave_at
 from engine.emulator.state import TRACE_KIND_BITS, WAVE, Access
 from engine.gpu import LINE_SHIFT, SECTOR_SHIFT
-from engine.support.native import callback, count_bits, i64_at, inlined, lowest_bit, u32_at
+from engine.support.native import (
+    callback,
+    count_bits,
+    i64_at,
+    inlined,
+    lowest_bit,
+    record_viewer,
+    u32_at,
+)
 from engine.timing.cu.lds_banks import LDS_BANKS, bank_cycles
 from engine.timing.vectors import block_changes, block_crossings, matching_addresses, steps_of
 
@@ -25,7 +33,8 @@ _FIRST_OF_QUADS = 0x1111_1111_1111_1111
 ADDRESSES = WAVE.fields["addresses"][1]  # type: ignore[index]
 _LDS_ADDRESSES = WAVE.fields["lds_addresses"][1]  # type: ignore[index]
 # The state of an observer that traces. One that does more has `extra` for itself.
-OBSERVER_STATE = np.dtype([("extra", np.int64), ("lds", LDS_BANKS)])
+OBSERVER_STATE = np.dtype([("extra", np.int64), ("meter", np.int64), ("lds", LDS_BANKS)])
+observer_state_at = record_viewer(OBSERVER_STATE)
 _BANKS = OBSERVER_STATE.fields["lds"][1]  # type: ignore[index]
 
 

@@ -15,7 +15,7 @@ import engine
 from experiments.gemm.buffers import GemmBuffers
 from experiments.gemm.generator import rules
 from experiments.gemm.generator.instructions import peak_tflops
-from experiments.gemm.generator.kernel import GemmKernel
+from experiments.gemm.generator.kernel import GemmKernel, generate, kernel_source
 from experiments.gemm.problem.definition import Problem
 from experiments.gemm.problem.inputs import Inputs, make_inputs
 from experiments.gemm.problem.options import Options, option
@@ -103,6 +103,29 @@ def benchmark(
     return Measurement(
         time_ms, tflops, tflops / peak, verified, device.sampled, gpu.calibrated, counters
     )
+
+
+def profile(
+    kernel: GemmKernel,
+    problem: Problem,
+    gpu: engine.GpuConfig,
+    fidelity: str = "auto",
+    profiles: bool = True,
+    timeline: bool = True,
+) -> engine.Recording:
+    """Of a launch on blank buffers, after one that warms the caches."""
+    _check_rules(kernel, problem, gpu)
+    device = engine.Device(gpu, fidelity="sampled" if fidelity == "auto" else fidelity)
+    module, buffers = (
+        device.load(kernel.code_object),
+        GemmBuffers(device, kernel.solution, problem, None),
+    )
+    if kernel.code == generate(kernel.solution).code:
+        module.code.lines.texts["kernel.hip"] = kernel_source(kernel.solution)
+    buffers.launch(module[kernel.name])
+    with device.profiling(profiles, timeline) as recording:
+        buffers.launch(module[kernel.name])
+    return recording
 
 
 def run_protocol(

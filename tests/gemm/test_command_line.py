@@ -1,5 +1,6 @@
 """python -m experiments.gemm."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -118,6 +119,13 @@ def test_bad_config_files(client, text, named):
 
 def test_a_negative_number_may_have_an_exponent(client):
     assert yaml.safe_load(client("exampleProblem --alpha -1e-3"))["alpha"] == -0.001
+
+
+def test_a_profile_quotes_the_kernels_source(client):
+    said = client(f"{SMALL} --profile --timeline t.json")
+    assert re.search(r"\d+% +\d+% +kernel\.hip:\d+ +\S", said)
+    assert '"wave 0"' in Path("t.json").read_text()
+    assert "needs a run" in client("generate --profile", status=1)
 
 
 def test_benchmark_is_the_default_command(client):

@@ -78,7 +78,7 @@ def test_a_time_says_whether_measurements_back_it(capsys, tmp_path, gpu, backing
 
 
 def test_a_timed_run_prints_counters_and_a_profile(capsys):
-    words = "run scale.hip --grid 3 --block 128 --args ones:f32:384 f32:2 i32:384 --profile"
+    words = "run scale.hip --grid 3 --block 128 --args ones:f32:384 f32:2 i32:384 --listing"
     assert main(words.split()) == 0
     rows = [line.split() for line in capsys.readouterr().out.splitlines() if line]
     by_label = {row[0]: row[1] for row in rows}

@@ -122,7 +122,7 @@ def test_the_page_draws_offline_in_a_browser_and_keeps_text_as_text(tmp_path):
             assert gaps == pytest.approx([gaps[0]] * 3, abs=0.5)
         page.get_by_text("Points as a table").click()
         assert "timeout" in page.locator("tr:has(td.missing)").inner_text()
-        assert "bandwidth of the HBM" in page.inner_text("main")
+        assert "bandwidth is used up" in page.inner_text("main")
 
 
 def test_the_headline_says_which_points_the_errors_cover_and_why():
@@ -142,12 +142,8 @@ def test_every_missing_point_is_listed():
 
 
 def test_every_bottleneck_is_explained():
-    assert set(MEANINGS) == {
-        "launch",
-        "atomics",
-        *resources.BUSY_CYCLES,
-        *resources._WAITS.values(),
-    }
+    others = {"launch", "atomics", "memory_channels", "latency", "issue", "barrier"}
+    assert set(MEANINGS) == {*resources.BUSY_CYCLES, *others}
 
 
 def test_axes_run_from_a_tick_below_the_data_to_a_tick_above():

@@ -115,7 +115,7 @@ def _look_up(shapes, tags, line):
 @seeded
 @given(st.integers(1, 70), st.lists(st.integers(0, 80), min_size=100, max_size=400))
 def test_a_set_of_any_size_evicts_its_least_recently_used_line(ways, lines):
-    shapes = np.array([(1, ways, width := -(-ways // 16) * 16)], CACHE)
+    shapes = np.array([(1, ways, width := -(-ways // 16) * 16, 0, 0, 0)], CACHE)
     tags, recent = aligned_zeros(width * WAY_BYTES, np.uint8), []
     for line in lines:
         expected = line if line in recent else recent[-1] if len(recent) == ways else -1

@@ -8,6 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.programs.running import hipcc
 
 ROOT = Path(__file__).parents[2]
@@ -22,7 +24,8 @@ def execute(*words, cwd=ROOT, path=()):
 def test_a_script_and_a_hip_program_share_the_summary_and_the_report(tmp_path):
     hipcc(ROOT / "examples/program/dot.hip", "-o", tmp_path / "dot")
     script = f"{sys.executable} examples/triton/softmax.py && {tmp_path}/dot 4096"
-    result = execute("--gpu=mi300a", "--report", tmp_path, "--", "sh", "-c", script)
+    profiling = ["--profile", "--timeline", tmp_path / "trace.json"]
+    result = execute("--gpu=mi300a", "--report", tmp_path, *profiling, "--", "sh", "-c", script)
     assert result.returncode == 0, result.stderr
     assert re.match(r"AMD Instinct MI300A: \d+ GB/s with \d warps\n", result.stdout)
     assert re.search(r"^ +7 .* softmax_rows$", result.stderr, re.MULTILINE)
@@ -36,6 +39,12 @@ def test_a_script_and_a_hip_program_share_the_summary_and_the_report(tmp_path):
     assert {row["grid_x"] for row in rows[:7]} == {"2048"} and all(r["bottleneck"] for r in rows)
     starts = [float(row["start_ms"]) for row in rows]
     assert starts == sorted(starts)
+
+    assert result.stderr.count("softmax_rows: ") == 1  # not the autotuner's other variants
+    assert re.search(r"% +examples/triton/softmax.py:13 +row = tl.load", result.stderr)
+    events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
+    kernels = [event for event in events if "grid" in event.get("args", ())]
+    assert [event["ts"] for event in kernels] == pytest.approx([x * 1e3 for x in starts], abs=0.01)
 
 
 SUITE = """

@@ -3,7 +3,17 @@
 import argparse
 from functools import partial
 
-from tools.speed import api, commands, first_result, gemm, library, rates, report, triton_scripts
+from tools.speed import (
+    api,
+    commands,
+    first_result,
+    gemm,
+    library,
+    profiling,
+    rates,
+    report,
+    triton_scripts,
+)
 from tools.speed.orchestration import sweeps
 from tools.speed.table import print_table
 
@@ -24,6 +34,7 @@ USUAL = {
 ON_REQUEST = {
     "kernels": partial(rates.of_each, *rates.KERNELS),
     "checker": rates.checker,
+    "profile": profiling.slowdowns,
     "gemm_rates": gemm.simulated_rates,
     "rivals": sweeps.rivals,
     "workers": sweeps.workers,

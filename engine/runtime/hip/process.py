@@ -43,6 +43,11 @@ class Process:
         self.options: dict[object, int] = {}  # what the program may set, and only reads back
         self.threads = 0
         self.origin_us = ledger.end_us  # of its timestamps, so that they follow the last program's
+        if settings.profiles or settings.timeline:
+            profiler = self.device.start_profiler(
+                ledger.record, settings.profiles, settings.timeline
+            )
+            profiler.process, profiler.origin_us = pid, self.origin_us
         self.last_stream, self.last_kernel_end_us = 0, 0.0
         self.folder = Path(f"/proc/{pid}/cwd")
         self._output: list[tuple[int, bytes]] = []

@@ -258,6 +258,7 @@ class Streams:
         return work
 
     def _start(self, work: Work) -> None:
+        self.timeline.enter_stream(work.stream.number)
         if isinstance(work.command, Callback):
             self._callbacks.append(work)
         elif (end_us := work.command.run(work.ready_us, work.stream.number)) is not None:

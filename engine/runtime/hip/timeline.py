@@ -66,6 +66,11 @@ class Timeline:
         self.issue_us = max(self.issue_us, end_us)
         self._unseen_us, self._host_lead_us, self._has_just_waited = 0.0, None, False
 
+    def enter_stream(self, number: int) -> None:
+        """The work that follows is that stream's."""
+        if profiler := self._executor.profiler:
+            profiler.stream = number
+
     def on_device(self, ready_us: float, work: Callable[[], Result]) -> tuple[Result, float]:
         """The result of work that the executor times, and when it ends."""
         self._executor.idle_until(ready_us)
@@ -75,6 +80,8 @@ class Timeline:
         start_us = max(ready_us, self._engines_free_us[to_device])
         end_us = start_us + self._executor.host_copy_us(size, is_pinned)
         self._engines_free_us[to_device] = end_us
+        if profiler := self._executor.profiler:
+            profiler.note_host_copy(size, to_device, end_us, end_us - start_us)
         return end_us
 
     def elapsed_ms(self, start_us: float, stop_us: float) -> float:

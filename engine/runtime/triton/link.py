@@ -9,6 +9,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
+from engine.profile.timeline import Span
 from engine.runtime.ledger import Ledger
 from engine.runtime.settings import Settings
 from engine.support.listener import Listener
@@ -49,6 +50,9 @@ class Collector:
                         case "add", dispatch:  # its timestamps follow the last program's
                             end_us = origin_us + dispatch.end_us
                             ledger.add(dataclasses.replace(dispatch, end_us=end_us))
+                        case "record", Span() as span:
+                            end_us = origin_us + span.end_us
+                            ledger.record(dataclasses.replace(span, end_us=end_us, process=pid))
                         case "running", *progress:
                             ledger.running = tuple(progress)
                         case method, *arguments:

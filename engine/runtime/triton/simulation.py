@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import itertools
 import math
@@ -63,6 +64,9 @@ class Simulation:
         device = Device(gpu, settings.fidelity, False, self.memory, settings.check, settings.accept)
         if device.checker and self.link:
             device.checker.listener = functools.partial(self._tell, "add_findings")
+        if settings.profiles or settings.timeline:
+            record = functools.partial(self._tell, "record")
+            device.start_profiler(record, settings.profiles, settings.timeline)
         device.executor.completes_outputs = True
         device.services.on_pause = self._show_progress
         return device
@@ -121,7 +125,10 @@ class Simulation:
     def score(self, work: Callable[[], object]) -> float:
         """What autotuners minimise: cold milliseconds, or without timing, instructions."""
         before = self.device.instructions
-        return self.device.benchmark(work, cold=True) or float(self.device.instructions - before)
+        profiler = self.device.executor.profiler
+        with profiler.resting() if profiler else contextlib.nullcontext():
+            time_ms = self.device.benchmark(work, cold=True)
+        return time_ms or float(self.device.instructions - before)
 
     def elapsed_ms(self, time_us: float) -> float:
         from engine.runtime.executor import event_reading

@@ -3,7 +3,7 @@
 from typing import Any
 
 from engine.emulator.state import TRACE_KIND_BITS, TRACE_LANE_BITS, Access, Stop
-from engine.support.native import inlined, internal, lowest_bit, prefetch, word
+from engine.support.native import call_with_six, inlined, internal, lowest_bit, prefetch, word
 from engine.timing.cu.answers import park
 from engine.timing.cu.issue import (
     TIME_SHIFT,
@@ -30,6 +30,7 @@ from engine.timing.records import (
     SLOTS_PER_SIMD,
     TIMED_WAVE_BYTES,
     VM_RING,
+    Happening,
     Step,
     Unit,
     operation_at,
@@ -40,8 +41,20 @@ _BUSY_WAVE_BYTES = 320  # of a timed wave, as far as the start of `vm_done`
 
 
 @inlined
+def tell_meter(chip: Any, die: Any, what: int, cu: int, slot: int, pc: int, time: int) -> None:
+    if chip.on_happening:
+        call_with_six((chip.on_happening, die.meter, what, cu, slot, pc, time))
+
+
+@inlined
 def _has_entry(wave: Any, pc: int) -> bool:
     return wave.next_event == pc and wave.cursor < wave.trace_end
+
+
+@inlined
+def _has_run_out(wave: Any, pc: int) -> bool:
+    """Whether the wave has caught up with the emulator."""
+    return pc >= wave.next_event and wave.cursor == wave.trace_end
 
 
 @inlined
@@ -121,7 +134,7 @@ def _step_wave(chip: Any, die: Any, cu: Any, slot: int, now: int, until: int) ->
     while True:
         operation = operation_at(chip.operations + pc * OPERATION_BYTES)
         unit, following = operation.unit, pc + operation.length
-        if pc >= wave.next_event and wave.cursor == wave.trace_end:
+        if _has_run_out(wave, pc):
             if time > now and wave.stop >= Stop.SYNC:  # other waves must catch up first
                 schedule(cu, slot, time, False)
                 break
@@ -131,11 +144,16 @@ def _step_wave(chip: Any, die: Any, cu: Any, slot: int, now: int, until: int) ->
                     park(die, cu, slot, time, 0, 0)
                     break
                 die.events.instructions += issued
+                wave.due = due
+                tell_meter(chip, die, Happening.END.value, cu.address, slot, pc, time)
                 end_wave(chip, die, cu, slot, time, max(time, drained))
                 return 0
             run_ahead(chip, die, cu, wave, time)
             if die.faulted:
                 return 0
+            if chip.skips_barriers and wave.stop == Stop.BARRIER and _has_run_out(wave, pc):
+                schedule(cu, slot, time + chip.barrier_cycles, False)  # the others' traces are full
+                break
             continue
         if following > wave.second_fetch:  # some of this lies beyond what the branch fetched
             time = max(
@@ -183,6 +201,7 @@ def _step_wave(chip: Any, die: Any, cu: Any, slot: int, now: int, until: int) ->
             cu.valu_free[simd] = cu.matrix_free[simd] if operation.holds_alu else time + cycles
         elif unit == Unit.BARRIER:
             if not pass_barrier(chip, die, cu, slot, time):
+                tell_meter(chip, die, Happening.ARRIVAL.value, cu.address, slot, pc, time)
                 break
         elif unit != Unit.NOP:
             _issue_memory(chip, die, cu, slot, wave, operation, pc, time)
@@ -192,6 +211,9 @@ def _step_wave(chip: Any, die: Any, cu: Any, slot: int, now: int, until: int) ->
         profile = profile_at(die.profile + pc * PROFILE_BYTES)
         profile.issues += 1
         profile.stall_cycles += time - due
+        if chip.on_happening:
+            wave.due = due
+            tell_meter(chip, die, Happening.ISSUE.value, cu.address, slot, pc, time)
         issued += operation.length
         pc = following
         time = due = time + cycles

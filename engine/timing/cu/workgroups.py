@@ -44,7 +44,7 @@ def wave_in(cu: Any, slot: int) -> Any:
 
 
 @inlined
-def _group_in(cu: Any, place: int) -> Any:
+def group_in(cu: Any, place: int) -> Any:
     return timed_group_at(cu.groups + place * TIMED_GROUP_BYTES)
 
 
@@ -59,7 +59,7 @@ def start_next_group(chip: Any, die: Any, cu: Any, place: int, time: int) -> Non
     """Give a free place on a CU its die's next workgroup, if there is one."""
     if not has_group(chip, die):
         return
-    launch, group = launch_at(die.launch), _group_in(cu, place)
+    launch, group = launch_at(die.launch), group_in(cu, place)
     group.id, start = take_group(chip, die, time)
     group.context, group.first = _NOT_STARTED, place * launch.waves
     group.live, group.waiting, group.end = launch.waves, 0, start
@@ -93,7 +93,7 @@ def find_next_event(wave: Any) -> None:
 def run_ahead(chip: Any, die: Any, cu: Any, asker: Any, time: int) -> None:
     """Emulate a workgroup until its traces are full, so that its registers stay in the host's
     cache. Only the wave that asks may take a step whose order among waves matters."""
-    launch, group = launch_at(die.launch), _group_in(cu, asker.group)
+    launch, group = launch_at(die.launch), group_in(cu, asker.group)
     is_new = group.context == _NOT_STARTED
     if is_new:
         group.context = start_group(launch, group.id)
@@ -147,7 +147,7 @@ def pass_barrier(chip: Any, die: Any, cu: Any, slot: int, time: int) -> bool:
     if wave.at_barrier == _RELEASED:
         wave.at_barrier = _RUNNING
         return True
-    group = _group_in(cu, wave.group)
+    group = group_in(cu, wave.group)
     wave.at_barrier = _WAITING
     suspend(cu, slot)
     group.waiting += 1
@@ -160,7 +160,7 @@ def pass_barrier(chip: Any, die: Any, cu: Any, slot: int, time: int) -> bool:
 def end_wave(chip: Any, die: Any, cu: Any, slot: int, time: int, drained: int) -> None:
     """`drained` is when the wave's last access completes."""
     place = wave_in(cu, slot).group
-    group = _group_in(cu, place)
+    group = group_in(cu, place)
     suspend(cu, slot)
     group.end = max(group.end, drained)
     group.live -= 1

@@ -79,6 +79,7 @@ def access_slice(
     events.infinity_cache_cycles += int(cycles * 256) / 256
     queues.cache_free = max(queues.cache_free, chip.quantum_start) + cycles
     time = max(request.time, queues.cache_free)
+    events.channel_queue_cycles += int(time - request.time)
     sectors = count_bits((missing | (written & ~(held >> DIRTY_SHIFT)) << 2,))
     if sectors:
         busy = use_hbm(chip, fabric, channel, local_line(chip, line), sectors * SECTOR_BYTES)
@@ -89,6 +90,7 @@ def access_slice(
         return way, time
     events.infinity_cache_reads += 1
     events.infinity_cache_hits += missing == 0
+    request.detail = missing
     # A hit on a line that another die has just asked for waits for it.
     local = local_line(chip, line)
     place, key = (local + scramble(local >> 7)) & (CHANNEL_FILLS - 1), local & 0xFFFFF

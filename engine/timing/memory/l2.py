@@ -38,6 +38,7 @@ def _pass_channel(chip: Any, die: Any, line: int, time: float, cycles: float) ->
     channel = channel_of(chip, line)
     die.events.l2_cycles += cycles
     die.l2_free[channel] = served(chip, die.l2_free[channel], cycles)
+    die.events.l2_queue_cycles += int(max(die.l2_free[channel] - time, 0))
     return max(time, die.l2_free[channel])
 
 

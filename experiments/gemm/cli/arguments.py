@@ -6,6 +6,7 @@ from typing import Any
 
 import engine
 from engine.commands.checking import add_findings_options
+from engine.commands.profiling import add_profile_options
 from experiments.gemm.cli import spellings
 from experiments.gemm.cli.results import YAML_FORMATS
 from experiments.gemm.errors import Unsupported
@@ -64,6 +65,7 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
         **_SWITCH,
     )
     add_findings_options(parser)
+    add_profile_options(parser)
 
 
 def file_path(text: str) -> Path:

@@ -8,6 +8,7 @@ from typing import Any
 from engine import CheckError, loader
 from engine.check.findings import report
 from engine.commands.checking import refuse_bad_options, save_if_asked
+from engine.commands.profiling import deliver, what_is_wanted
 from experiments.gemm import run
 from experiments.gemm.cli.arguments import chosen_gpu, given_options
 from experiments.gemm.cli.output import note, show
@@ -34,6 +35,8 @@ def run_steps(arguments: argparse.Namespace) -> None:
         raise InvalidPoint("--noCheck leaves validate nothing to do")
     if not runs and (arguments.check or arguments.accept or arguments.findings):
         raise InvalidPoint("the checker needs a run: add validate")
+    if not runs and any(what_is_wanted(arguments)):
+        raise InvalidPoint("a profile needs a run: add benchmark")
     start_ns = time.perf_counter_ns()
     if arguments.load:
         kernel = _loaded_kernel(arguments.load, options)
@@ -62,7 +65,7 @@ def run_kernel(
     show("problem", f"{problem.spell('M', 'N', 'K', 'batch', 'alpha', 'beta')} on {gpu.name}")
     checks = validates if arguments.check is None else arguments.check
     refuse_bad_options(arguments, checks)
-    findings = []
+    wanted, findings = what_is_wanted(arguments), []
     try:
         if validates or checks:
             findings = run.validate(results.kernel, problem, gpu, checks, arguments.accept)
@@ -85,6 +88,9 @@ def run_kernel(
     save_if_asked(arguments, findings)
     save_results(results, arguments)
     save_timers(results, arguments)
+    if any(wanted):
+        recording = run.profile(results.kernel, problem, gpu, arguments.fidelity, *wanted)
+        print(f"\n{deliver(recording, arguments)}")
 
 
 def info(arguments: argparse.Namespace) -> None:

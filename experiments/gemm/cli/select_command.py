@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import engine
+from engine.commands.profiling import what_is_wanted
 from experiments.gemm.cli import commands
 from experiments.gemm.cli.arguments import (
     GPU_OF_ARCH,
@@ -25,6 +26,7 @@ from experiments.gemm.generator.solution import STANDARD, STREAM_K_MODES, Soluti
 from experiments.gemm.problem.definition import Problem
 from experiments.gemm.problem.features import Features
 from experiments.gemm.run import Protocol, backing
+from experiments.kit.errors import InvalidPoint
 from experiments.kit.parameter import Parameter
 
 if TYPE_CHECKING:
@@ -153,6 +155,8 @@ def _label(entry: Entry) -> str:
 def _use(selection: Selection, request: Request, arguments: argparse.Namespace) -> None:
     kernel = selection.entry.kernel
     if not (arguments.validate or arguments.benchmark):
+        if any(what_is_wanted(arguments)):
+            raise InvalidPoint("a profile needs a run: add --benchmark")
         if arguments.yaml:
             result = {"exact": selection.is_exact, "record": selection.entry.record.to_dict()}
             files.write_file(arguments.yaml, files.to_yaml(result).encode())
