@@ -119,6 +119,12 @@ def test_the_headers_serve_old_makefiles_and_other_compilers(tmp_path):
     assert subprocess.run(command, input=host, text=True).returncode == 0
 
 
+def test_a_programs_macros_neither_break_the_headers_nor_are_lost():
+    includes = "".join(f"#include <hip/{file.name}>\n" for file in (HEADERS / "hip").iterdir())
+    kernel = "__global__ void fill(Real* x, T y) { x[N] = y; }"
+    assert kernels_of(includes + kernel, ["-DReal=float", "-DT=int", "-DN=8"]) == ["_Z4fillPfi"]
+
+
 def test_fp8_types_describe_their_format():
     source = """#include <hip/hip_fp8.h>
     static_assert(__hip_fp8_e4m3_fnuz::__default_interpret == __HIP_E4M3_FNUZ);

@@ -1,5 +1,6 @@
 // bfloat16, with the same functions as half.
 #pragma once
+#include <wavesweep/hide_macros.h>
 
 #include <wavesweep/host_bfloat16.h>
 #include <wavesweep/narrow_float.h>
@@ -15,3 +16,5 @@ __WS_NARROW_FUNCTIONS(__hip_bfloat16, __hip_bfloat162)
 #define HIPRT_MAX_NORMAL_BF16 __ushort_as_bfloat16(0x7f7f)
 #define HIPRT_INF_BF16 __ushort_as_bfloat16(0x7f80)
 #define HIPRT_NAN_BF16 __ushort_as_bfloat16(0x7fff)
+
+#include <wavesweep/restore_macros.h>

@@ -1,5 +1,6 @@
 // HIP's older bfloat16 type, which exposes its bits and computes in float.
 #pragma once
+#include <wavesweep/hide_macros.h>
 
 #include <hip/hip_runtime.h>
 #include <wavesweep/host_bfloat16.h>
@@ -35,3 +36,5 @@ __WS_BFLOAT16_OPERATOR(+)
 __WS_BFLOAT16_OPERATOR(-)
 __WS_BFLOAT16_OPERATOR(*)
 __WS_BFLOAT16_OPERATOR(/)
+
+#include <wavesweep/restore_macros.h>

@@ -1,5 +1,6 @@
 // Complex numbers as float2 and double2.
 #pragma once
+#include <wavesweep/hide_macros.h>
 
 #include <hip/hip_runtime.h>
 
@@ -27,3 +28,5 @@ using hipComplex = hipFloatComplex;
 __WS_ANYWHERE hipComplex make_hipComplex(float real, float imaginary) { return {real, imaginary}; }
 __WS_ANYWHERE hipFloatComplex hipComplexDoubleToFloat(hipDoubleComplex a) { return {a.x, a.y}; }
 __WS_ANYWHERE hipDoubleComplex hipComplexFloatToDouble(hipFloatComplex a) { return {a.x, a.y}; }
+
+#include <wavesweep/restore_macros.h>

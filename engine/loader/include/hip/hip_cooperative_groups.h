@@ -1,5 +1,6 @@
 // Cooperative groups: the grid, blocks, and groups of lanes within a wavefront.
 #pragma once
+#include <wavesweep/hide_macros.h>
 
 #include <hip/hip_runtime.h>
 
@@ -223,3 +224,5 @@ __WS_DEVICE bool is_valid(const Group& group) {
 }
 
 }  // namespace cooperative_groups
+
+#include <wavesweep/restore_macros.h>

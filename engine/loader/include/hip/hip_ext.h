@@ -1,5 +1,6 @@
 // AMD's launch that records events at a kernel's start and end.
 #pragma once
+#include <wavesweep/hide_macros.h>
 
 #include <hip/hip_runtime.h>
 
@@ -18,3 +19,5 @@ void hipExtLaunchKernelGGL(void (*kernel)(Parameters...), dim3 grid, dim3 block,
                            Values... values) {
   __ws_launch_between(kernel, grid, block, lds, stream, start, stop, flags, Parameters(values)...);
 }
+
+#include <wavesweep/restore_macros.h>

@@ -1,5 +1,6 @@
 // IEEE half precision.
 #pragma once
+#include <wavesweep/hide_macros.h>
 
 #include <wavesweep/narrow_float.h>
 
@@ -24,3 +25,5 @@ __WS_DEVICE float amd_mixed_dot(__half2 a, __half2 b, float sum, bool saturates)
   return saturates ? __builtin_amdgcn_fdot2(a.native(), b.native(), sum, true)
                    : __builtin_amdgcn_fdot2(a.native(), b.native(), sum, false);
 }
+
+#include <wavesweep/restore_macros.h>

@@ -1,5 +1,6 @@
 // 8-bit floats. gfx942 converts the FNUZ formats in hardware, and later GPUs the OCP ones.
 #pragma once
+#include <wavesweep/hide_macros.h>
 
 #include <hip/hip_bf16.h>
 #include <hip/hip_fp16.h>
@@ -159,3 +160,5 @@ __WS_FP8_TYPES(e4m3, __HIP_E4M3)
 __WS_FP8_TYPES(e5m2, __HIP_E5M2)
 __WS_FP8_TYPES(e4m3_fnuz, __HIP_E4M3_FNUZ)
 __WS_FP8_TYPES(e5m2_fnuz, __HIP_E5M2_FNUZ)
+
+#include <wavesweep/restore_macros.h>

@@ -1,5 +1,6 @@
 // The HIP language, without ROCm. A file that is not compiled as HIP gets the host's part.
 #pragma once
+#include <wavesweep/hide_macros.h>
 
 #include <hip/hip_runtime_api.h>
 #include <hip/hip_vector_types.h>
@@ -18,3 +19,5 @@
 #include <wavesweep/synchronization.h>
 #include <wavesweep/warp.h>
 #endif
+
+#include <wavesweep/restore_macros.h>

@@ -1,5 +1,6 @@
 // HIP's host API, for C and C++ and any compiler.
 #pragma once
+#include <wavesweep/hide_macros.h>
 
 #include <stddef.h>
 #include <stdint.h>
@@ -48,3 +49,5 @@ static inline hipPitchedPtr make_hipPitchedPtr(void* start, size_t pitch, size_t
   do {                                                                  \
     kernel<<<(grid), (block), (shared_bytes), (stream)>>>(__VA_ARGS__); \
   } while (0)
+
+#include <wavesweep/restore_macros.h>
