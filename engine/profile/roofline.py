@@ -66,7 +66,8 @@ def roofline_svg(profile: Profile) -> str:
         axes.set(ylabel="TFLOP/s", xlim=(left, right))
         for level, intensity, ridge in zip(levels, intensities, ridges, strict=True):
             axes.plot([left, ridge], [top * left / ridge, top], color=level.colour, linewidth=1.3)
-            axes.plot(intensity, rate, "o", color=level.colour, label=level.name, alpha=0.85)
+            size = 11 - 3 * levels.index(level)  # so that none hides another
+            axes.plot(intensity, rate, "o", color=level.colour, label=level.name, markersize=size)
         for name, peak in profile.peak_flops.items():
             start = max(min(ridges) * peak / 1e12 / top, left)
             axes.plot([start, right], [peak / 1e12] * 2, color=_INK, linewidth=1.3)

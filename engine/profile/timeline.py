@@ -9,8 +9,6 @@ if TYPE_CHECKING:
     import numpy as np
 
 _SLOTS_PER_SIMD = 8
-_ORDER = ["die", "cu", "slot", "start"]
-_WAVE_TRACKS = 100  # they follow those of the workgroups
 
 
 @dataclass(frozen=True)
@@ -40,6 +38,12 @@ def write_trace(file: IO[str], spans: Sequence[Span], about: dict[str, Any]) -> 
     file.write("\n]}\n")
 
 
+def _order(life: tuple[int, ...]) -> tuple[int, ...]:
+    """Viewers list tracks as they first appear: here a CU's workgroups, and then its waves."""
+    die, cu, slot, _, wave, start, _ = life
+    return die, cu, wave >= 0, slot, start
+
+
 class _Trace:
     """Each program's GPU is a process of the trace, and so is each of its CUs."""
 
@@ -53,9 +57,11 @@ class _Trace:
     def events(self, spans: Sequence[Span]) -> Iterator[dict[str, Any]]:
         programs = list(dict.fromkeys(span.process for span in spans))
         for program in programs:
-            self._process((program,), self._gpu + f" of process {program}" * (len(programs) > 1))
+            label = self._gpu + f" of process {program}" * (len(programs) > 1)
+            process = self._process((program,), "Gpu")  # Perfetto lists that name first
+            yield {"name": "process_labels", "ph": "M", "pid": process, "args": {"labels": label}}
         for span in spans:
-            track = self._track(self._processes[span.process,], span.track, 0)
+            track = self._track(self._processes[span.process,], span.track)
             yield self._slice(track, span.name, span.end_us - span.duration_us, span.end_us) | {
                 "args": span.facts
             }
@@ -66,15 +72,13 @@ class _Trace:
     def _lives(self, span: Span, suffix: str) -> Iterator[dict[str, Any]]:
         assert span.lives is not None
         origin_us = span.end_us - span.cycles * span.cycle_us
-        for die, cu, slot, group, wave, start, end in span.lives[
-            span.lives.argsort(order=_ORDER)
-        ].tolist():
+        for die, cu, slot, group, wave, start, end in sorted(span.lives.tolist(), key=_order):
             process = self._process((span.process, die, cu), f"die {die} CU {cu:02}{suffix}")
             if wave < 0:
-                track = self._track(process, f"workgroups {slot:02}", slot)
+                track = self._track(process, f"workgroups {slot:02}")
             else:
                 name = f"SIMD {slot // _SLOTS_PER_SIMD} slot {slot % _SLOTS_PER_SIMD}"
-                track = self._track(process, name, _WAVE_TRACKS + slot)
+                track = self._track(process, name)
             times = (origin_us + cycle * span.cycle_us for cycle in (start, end))
             name = "workgroup" if wave < 0 else f"wave {wave}"
             yield self._slice(track, name, *times) | {"args": {"workgroup": group}}
@@ -89,19 +93,17 @@ class _Trace:
     def _process(self, key: tuple[int, ...], name: str) -> int:
         if key not in self._processes:
             self._processes[key] = number = self._new_id()
-            self._describe("process", {"pid": number}, name, number)
+            self._describe("process", {"pid": number}, name)
         return self._processes[key]
 
-    def _track(self, process: int, name: str, order: int) -> tuple[int, int]:
+    def _track(self, process: int, name: str) -> tuple[int, int]:
         if (process, name) not in self._threads:
             self._threads[process, name] = number = self._new_id()
-            self._describe("thread", {"pid": process, "tid": number}, name, order)
+            self._describe("thread", {"pid": process, "tid": number}, name)
         return process, self._threads[process, name]
 
     def _new_id(self) -> int:
         return len(self._processes) + len(self._threads) + 1
 
-    def _describe(self, kind: str, ids: dict[str, int], name: str, order: int) -> None:
-        for field_name, value in (("name", name), ("sort_index", order)):
-            event = {"name": f"{kind}_{field_name}", "ph": "M", **ids, "args": {field_name: value}}
-            self._names.append(event)
+    def _describe(self, kind: str, ids: dict[str, int], name: str) -> None:
+        self._names.append({"name": f"{kind}_name", "ph": "M", **ids, "args": {"name": name}})

@@ -63,7 +63,7 @@ def test_a_programs_costliest_kernel_and_line_come_first(folder):
 
 def test_a_programs_timeline_has_its_kernels_copies_and_waves(folder):
     tracks = tracks_of(folder / "trace.json")
-    counts = {thread: len(each) for (process, thread), each in tracks.items() if process == "gpu"}
+    counts = {thread: len(each) for (process, thread), each in tracks.items() if process == "Gpu"}
     assert counts == {"copy to the device": 1, "stream 0": 5, "stream 1": 1, "copy to the host": 1}
     groups, waves = named(tracks, "workgroup"), named(tracks, "wave")
     assert (len(groups), len(waves)) == (4 * 256, 4 * 256 * 4)  # all but the fourth launch's

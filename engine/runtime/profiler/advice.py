@@ -18,7 +18,10 @@ def _weight(suspect: Suspect) -> float:
 
 
 def advise(costs: Costs, rehearsal: Rehearsal, usual: Timing, gpu: GpuConfig) -> list[Advice]:
-    suspects = [*compute_causes.low_occupancy(costs, gpu)]
+    suspects = [
+        *compute_causes.low_occupancy(costs, gpu),
+        *compute_causes.partial_waves(costs, gpu),
+    ]
     for finder in (*memory_causes.FINDERS, *compute_causes.FINDERS):
         suspects += finder(costs)
     suspects.sort(key=lambda each: -each.share * _weight(each))

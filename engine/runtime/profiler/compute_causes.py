@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from engine.emulator.occupancy import occupancy
-from engine.gpu import GpuConfig
+from engine.gpu import SIMDS, GpuConfig
 from engine.isa.instruction import File
 from engine.loader.names import spellings
 from engine.loader.source_lines import SourceLine
@@ -56,10 +56,11 @@ def divergence(costs: Costs) -> Iterator[Suspect]:
         yield Suspect("divergence", branch, text, share, change)
 
 
-def partial_waves(costs: Costs) -> Iterator[Suspect]:
-    threads = math.prod(costs.launch.block)
-    filled = threads / (64 * costs.launch.occupancy.waves_per_group)
-    if filled < _NEARLY_FULL:
+def partial_waves(costs: Costs, gpu: GpuConfig) -> Iterator[Suspect]:
+    """Fewer and fuller waves gain nothing while each has a SIMD to itself."""
+    threads, waves = math.prod(costs.launch.block), costs.launch.occupancy.waves_per_group
+    filled = threads / (64 * waves)
+    if filled < _NEARLY_FULL and costs.launch.groups * waves > gpu.compute_units * SIMDS:
         members = costs.ran[np.isin(costs.units[costs.ran], (Unit.VALU, Unit.SALU, Unit.NOP))]
         text = (
             f"Blocks of {threads} threads fill {filled:.0%} of their waves' lanes. Make the block "
@@ -182,4 +183,4 @@ def _last_register(costs: Costs) -> int:
     return max(costs.ran.tolist(), key=highest)
 
 
-FINDERS = (divergence, partial_waves, division, arithmetic, barriers)
+FINDERS = (divergence, division, arithmetic, barriers)

@@ -46,15 +46,18 @@ class Rehearsal:
 
     def measure(self, new_meter: Callable[[], Meter]) -> tuple[Meter, Timing]:
         """If this is not sampled, then nor are the trials that follow."""
-        while True:
-            with self._executor.chip.metered(meter := new_meter()):
-                if timing := self._time(self._operations):
-                    return meter, timing
-            self._habits = None
+        chip = self._executor.chip
+        with chip.metered(meter := new_meter()):
+            if timing := self._sample(self._operations):
+                return meter, timing
+        self._habits = None
+        with chip.metered(meter := new_meter()):
+            return meter, self._time(self._operations)
 
     def try_out(self, change: Change) -> Timing | None:
         """None if the launch cannot be timed so. Other timing may expose a race, for one."""
-        chip, operations = self._executor.chip, self._operations
+        chip = self._executor.chip
+        operations = self._operations if change.operations is None else change.operations
         remedies = (
             np.zeros(len(operations), np.uint8) if change.remedies is None else change.remedies
         )
@@ -66,7 +69,7 @@ class Rehearsal:
                 )
                 if change.occupancy:
                     stack.enter_context(self._launch.with_occupancy(change.occupancy))
-                return self._time(operations if change.operations is None else change.operations)
+                return self._sample(operations) or self._time(operations)
         except (KernelFault, OutOfMemoryError):
             return None
 
@@ -75,14 +78,18 @@ class Rehearsal:
         executor = self._executor
         return copy.copy(executor.governor).run(timing.totals)[0] + executor.gpu.profiled_launch_us
 
-    def _time(self, operations: np.ndarray) -> Timing | None:
+    def _sample(self, operations: np.ndarray) -> Timing | None:
+        """None if the launch should be timed in full."""
+        if not self._habits:
+            return None
+        self._restore()
+        executor, launch = self._executor, self._launch
+        estimate = Sampler(executor.chip, launch, operations, self._habits).estimate(False)
+        return estimate and executor.timing_of(launch, operations, estimate.tally, estimate.error)
+
+    def _time(self, operations: np.ndarray) -> Timing:
         executor, launch, chip = self._executor, self._launch, self._executor.chip
         self._restore()
-        if self._habits:
-            estimate = Sampler(chip, launch, operations, self._habits).estimate(is_warm_up=False)
-            if estimate is None:
-                return None
-            return executor.timing_of(launch, operations, estimate.tally, estimate.error)
         journal = Journal(launch)
         try:
             chip.start(launch, operations)

@@ -31,7 +31,6 @@ from engine.timing.meter.records import (
 )
 from engine.timing.trace import ADDRESSES, COUNT_BITS, observer_state_at
 
-_ROWS = 64  # of the tiles that are transposed
 _PRIVATE_SECTORS = 1 << 14
 
 
@@ -58,21 +57,22 @@ def _runs(wave: Any, lanes: int, lane_bytes: int) -> tuple[int, int, int]:
 
 
 @inlined
-def _buffer_of(wave: Any, address: int) -> int:
-    return i64_at(wave.extents)[2 * (address >> PAGE_SHIFT)]
+def _buffer_of(wave: Any, address: int) -> tuple[int, int]:
+    extent = i64_at(wave.extents + 16 * (address >> PAGE_SHIFT))
+    return extent[0], extent[1]
 
 
 @inlined
 def _coalesce(wave: Any, first: int, lane_bytes: int, run_bytes: int, stride: int) -> None:
-    """Strided data is taken to be transposed in place, tile by tile, which keeps its footprint and
-    its reuse. Scattered lanes are taken to follow the first."""
-    base = _buffer_of(wave, first)
+    """A buffer that is read with a stride is taken to be transposed in place, which keeps its
+    footprint and its reuse. Scattered lanes are taken to follow the first."""
+    base, end = _buffer_of(wave, first)
+    rows = -((base - end) // (64 * max(stride, 1))) * 64
     for lane in range(64):
         offset = (first - base) // (64 * lane_bytes) * 64 * lane_bytes + lane * lane_bytes
         if stride > run_bytes:
             row, column = divmod(wave.addresses[lane] - base, stride)
-            offset = row // _ROWS * _ROWS * stride + column % run_bytes
-            offset += (column // run_bytes * _ROWS + row % _ROWS) * run_bytes
+            offset = (column // run_bytes * rows + row) * run_bytes + column % run_bytes
         wave.addresses[lane] = base + offset
 
 
@@ -123,7 +123,7 @@ def observe(wave_address: int, index: int, access: int, lanes: int, lane_bytes: 
         else:  # one lane speaks for all, on a sector that is nearly the wave's own
             owner = np.int64(wave.hardware_id) + (np.int64(wave.xcc_id) << 16)
             sector = scramble(owner) % _PRIVATE_SECTORS
-            wave.addresses[0], lanes = _buffer_of(wave, first) + sector * SECTOR_BYTES, 1
+            wave.addresses[0], lanes = _buffer_of(wave, first)[0] + sector * SECTOR_BYTES, 1
     wave.trace = entry
     call_with_five((meter.tracer, wave_address, index, access, lanes, lane_bytes))
     copy_bytes((wave_address + ADDRESSES, meter.real_addresses, ADDRESS_BYTES))
