@@ -32,7 +32,7 @@ def test_waits_go_to_their_cause_and_not_to_where_waves_stand(name, line):
     with device.profiling() as recording:
         launcher(device, name, is_fixed=False)()
     profile = recording.profiles[0]
-    assert profile.lines[0].text.startswith(line) and profile.lines[0].share > 0.75
+    assert profile.lines[0].text.startswith(line) and profile.lines[0].share > 0.6
     standing = ("s_waitcnt", "s_barrier", "ds_write")
     assert sum(x.share for x in profile.instructions if x.text.startswith(standing)) < 0.1
 

@@ -14,7 +14,8 @@ _GENERAL_WEIGHT, _GENERAL_LEAD = 0.5, 3
 
 
 def _weight(suspect: Suspect) -> float:
-    return _GENERAL_WEIGHT if suspect.is_general else 1.0
+    """Leaving out the arithmetic would speed up most kernels, so it says least."""
+    return _GENERAL_WEIGHT ** (suspect.is_general + (suspect.cause == "arithmetic"))
 
 
 def advise(costs: Costs, rehearsal: Rehearsal, usual: Timing, gpu: GpuConfig) -> list[Advice]:

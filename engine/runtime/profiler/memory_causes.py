@@ -109,7 +109,8 @@ def uncached(costs: Costs) -> Iterator[Suspect]:
 
 def rereads(costs: Costs) -> Iterator[Suspect]:
     repeats = costs.sums["repeats"] > _MANY_REPEATS * costs.sums["accesses"]
-    for members in costs.by_line(repeats & ~_in_scratch(costs)):
+    may_be_kept = costs.operations["reach"][:-1] != Reach.FABRIC
+    for members in costs.by_line(repeats & may_be_kept & ~_in_scratch(costs)):
         text = (
             f"{_mean(costs, 'repeats', members):.0%} of these loads repeat one that their die has "
             "made already. Keep the data in registers or LDS, or give each workgroup a larger tile."

@@ -85,7 +85,9 @@ class Rehearsal:
         self._restore()
         executor, launch = self._executor, self._launch
         estimate = Sampler(executor.chip, launch, operations, self._habits).estimate(False)
-        return estimate and executor.timing_of(launch, operations, estimate.tally, estimate.error)
+        if estimate is None:
+            return None
+        return executor.timing_of(launch, operations, estimate.tally, estimate.error)
 
     def _time(self, operations: np.ndarray) -> Timing:
         executor, launch, chip = self._executor, self._launch, self._executor.chip
