@@ -171,6 +171,37 @@ def test_scales_apply_to_blocks_of_32(mfma, selected, centres):
     np.testing.assert_array_equal(mfma.result(wave), product(*factors) + c)
 
 
+@pytest.mark.parametrize("mfma", EVERY[::4], ids=repr)
+def test_blank_factors_add_zero_and_one_element_is_enough_to_count(mfma):
+    wave, a, b, c = mfma.random_problem()
+    a, b = (mfma.set_input(wave, n, np.zeros_like(a)) for n in (0, 1))
+    mfma.set_c(wave, c := c * (c > 0) * -1.0)
+    result = mfma.result(wave)
+    np.testing.assert_array_equal(result, c)
+    assert not np.signbit(result[c == 0]).any()
+
+    wave = mfma.wave()
+    a[-1, -1, -1], b[-1, -1, -1] = 2, 3
+    a, b = mfma.set_input(wave, 0, a), mfma.set_input(wave, 1, b)
+    mfma.set_c(wave, c)
+    np.testing.assert_array_equal(mfma.result(wave), product(a, b) + c)
+
+
+def test_a_nan_spoils_blank_factors():
+    (mfma, _), codes = SCALED[0], np.zeros((64, 4), np.uint8)
+    blank = np.zeros((1, mfma.size, mfma.depth))
+    spoilt, codes[3] = blank.copy(), 0xFF
+    spoilt[0, 3, -1] = np.nan
+    for b, b_scales in ((spoilt, 0 * codes), (blank, codes)):
+        wave = mfma.wave()
+        mfma.set_input(wave, 0, blank)
+        mfma.set_input(wave, 1, b)
+        mfma.set_c(wave, np.ones((1, mfma.size, mfma.size)))
+        wave.set_lane_bytes(SCALES, 0 * codes)
+        wave.set_lane_bytes(SCALES + 1, b_scales)
+        assert (np.isnan(mfma.result(wave)) == (np.arange(mfma.size) == 3)).all()
+
+
 # v[0:3] = fp4 v[4:7] times fp6 v[12:17] plus v[20:23], scaled by byte 1 of v24 and byte 2 of v25.
 RAW_WORDS = GFX950.add(".long 0xD3AC0800, 0x10023318, 0xD3AD0C00, 0x44521904")
 # The same with the constants 2.0 and 4.0 for scales.

@@ -30,6 +30,7 @@ Element = str | Format
 
 LANES = 64
 SCALE_BLOCK = 32  # elements along K that share a scale
+NAN_SCALE = 0xFF
 _WIDTHS = {"f64": 64, "f32": 32, "xf32": 32, "f16": 16, "bf16": 16, "i8": 8, "pick": 2}
 _ACCUMULATOR_BYTES = 512  # eight AVX-512 registers: enough to hide the latency of an FMA
 _UNROLL = 4
@@ -137,7 +138,7 @@ def unpack_scales(bytes_: Value) -> Pointer:
     """E8M0 scales as f64, in which a product of two cannot overflow."""
     scales = Pointer.on_stack(8 * LANES)
     powers = (bytes_.to(U64) + (1023 - 127) << 52).view(F64)
-    scales.store(where(bytes_ == 0xFF, math.nan, powers))
+    scales.store(where(bytes_ == NAN_SCALE, math.nan, powers))
     return scales
 
 
