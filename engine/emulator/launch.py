@@ -33,7 +33,9 @@ MOST_THREADS = 1024  # of a workgroup
 DYNAMIC_STACK_BYTES = 16 * 1024  # per lane, for recursion and indirect calls
 _PRELOAD_STUB_BYTES = 256
 _QUEUE_BYTES = 256
-_TTMP7, _TTMP8, _TTMP9 = 115, 116, 117  # gfx1251: workgroup y and z, wave number, workgroup x
+# CDNA: the dispatch packet's address in two, the workgroup's x, y and z, and the wave's number.
+# gfx1251 has the workgroup's y and z in ttmp7, the wave's number in ttmp8, and x in ttmp9.
+_TTMP6, _TTMP7, _TTMP8, _TTMP9, _TTMP10, _TTMP11 = range(114, 120)
 _ARGUMENT_BYTES = 4096  # at least, for assembly that declares no size
 _TEMPLATE = np.dtype([("wave", WAVE), ("v0", np.uint32, 64)])
 _contexts = Workspace()  # registers and LDS of resident workgroups
@@ -60,6 +62,7 @@ class Launch:
         self.attend: Callable[[Launch], bool] = lambda launch: False
         self.may_call_host = "hidden_hostcall_buffer" in kernel.hidden_kinds
         self.lds_bytes = kernel.lds_bytes + dynamic_lds
+        self._allocated_lds_bytes = round_up(self.lds_bytes, gpu.lds_granule_bytes)
         self._ids_in_trap_registers = gpu.arch == "gfx1251"
         self._check_block(gpu)
         self.occupancy = occupancy(gpu, kernel, math.prod(block), self.lds_bytes)
@@ -79,7 +82,7 @@ class Launch:
         self._constant_bytes = self.constants.bytes
         self._resident = np.zeros(self.capacity, np.int64)
         self._templates = self._wave_templates()
-        self._fresh = self._fresh_state()
+        self._fresh = self._fresh_state(gpu.xcds)
         self._context_bytes = self.capacity * int(self._fresh[0]["group_bytes"])
         self._state = self._fresh.copy()
         self.state = self._state[0]
@@ -206,7 +209,8 @@ class Launch:
         waves["pc"] = self.program.index_of(kernel.entry + stub)
         waves["count_bias"] = -waves["pc"]
         waves["arena"], waves["extents"] = self.memory.arena.address, self.memory.extents.address
-        waves["lds_bytes"], waves["scratch_bytes"] = self.lds_bytes, self._scratch_bytes
+        waves["lds_bytes"], waves["asked_lds_bytes"] = self._allocated_lds_bytes, self.lds_bytes
+        waves["scratch_bytes"] = self._scratch_bytes
         waves["mode"] = (
             descriptor.float_mode
             | descriptor.dx10_clamp << 8
@@ -217,7 +221,11 @@ class Launch:
         waves["sgpr"][:, : len(user_sgprs)] = user_sgprs
         if self._ids_in_trap_registers:
             waves["sgpr"][:, _TTMP8] = np.arange(count) << 25
-        elif descriptor.workgroup_info:
+        else:
+            packet = self.constants.address + self._packet_offset
+            waves["sgpr"][:, _TTMP7], waves["sgpr"][:, _TTMP6] = divmod(packet, 1 << 32)
+            waves["sgpr"][:, _TTMP11] = np.arange(count)
+        if descriptor.workgroup_info and not self._ids_in_trap_registers:
             register = descriptor.user_sgpr_count + sum(descriptor.workgroup_ids)
             waves["sgpr"][:, register] = count | np.arange(count) << 6
             waves["sgpr"][0, register] |= 1 << 31
@@ -253,7 +261,7 @@ class Launch:
             dwords = self._constant_bytes.view(np.uint32)[descriptor.preload_offset_dwords :]
             self._templates["wave"]["sgpr"][:, first : first + count] = dwords[:count]
 
-    def _fresh_state(self) -> np.ndarray:
+    def _fresh_state(self, xcds: int) -> np.ndarray:
         kernel, waves = self.kernel, self.occupancy.waves_per_group
         states = np.zeros(1, LAUNCH)
         state = states[0]
@@ -261,14 +269,16 @@ class Launch:
         state["record_bytes"] = self.program.records.itemsize
         enabled = np.array(kernel.descriptor.workgroup_ids)
         registers = kernel.descriptor.user_sgpr_count + np.cumsum(enabled) - 1
-        state["id_register"] = np.where(enabled, registers, -1)
+        state["id_register"] = *np.where(enabled, registers, -1), _TTMP8, _TTMP9, _TTMP10
         if self._ids_in_trap_registers:
-            state["id_register"], state["id_shift"] = (_TTMP9, _TTMP7, _TTMP7), (0, 0, 16)
-        state["waves"] = waves
+            state["id_register"] = _TTMP9, _TTMP7, _TTMP7, -1, -1, -1
+            state["id_shift"][2] = 16
+        state["waves"], state["xcds"] = waves, xcds
         state["wave_bytes"] = wave_bytes = WAVE.itemsize + kernel.vgprs * VGPR_BYTES
         state["templates"] = address_of(self._templates)
         state["template_bytes"] = _TEMPLATE.itemsize
-        state["group_bytes"] = GROUP_BYTES + waves * wave_bytes + round_up(self.lds_bytes + 16, 64)
+        lds_bytes = round_up(self._allocated_lds_bytes + 16, 64)
+        state["group_bytes"] = GROUP_BYTES + waves * wave_bytes + lds_bytes
         state["scratch_wave_bytes"] = self._scratch_bytes * 64
         state["capacity"] = self.capacity
         state["resident"] = address_of(self._resident)

@@ -27,6 +27,7 @@ _TURN_SYNC_CREDITS = 32
 # order, and those to LDS may lead by _DRIFT.
 _GLOBAL_STEP_TIME, _LDS_STEP_TIME, _DRIFT = 256, 1024, 64
 _USES = len(Use)
+_ID_PLACES = 6
 
 LAUNCH = np.dtype(
     [
@@ -35,8 +36,9 @@ LAUNCH = np.dtype(
         ("groups", np.int64),
         ("grid_x", np.int64),
         ("grid_y", np.int64),
-        ("id_register", np.int64, 3),  # the SGPR that takes each workgroup id, or -1
-        ("id_shift", np.int64, 3),
+        ("xcds", np.int64),
+        ("id_register", np.int64, _ID_PLACES),  # the SGPR that takes x, y, z, x, y or z; or -1
+        ("id_shift", np.int64, _ID_PLACES),
         ("waves", np.int64),  # per workgroup
         ("wave_bytes", np.int64),
         ("templates", np.int64),  # the first bytes of each wave of a new workgroup
@@ -105,6 +107,7 @@ def start_group(launch: Any, group_id: int) -> int:
 
     row = group_id // launch.grid_x
     ids = (group_id - row * launch.grid_x, row % launch.grid_y, row // launch.grid_y)
+    die = group_id % launch.xcds
     first_scratch = (address - launch.contexts) // launch.group_bytes * launch.waves
     for index in range(launch.waves):
         at = wave_address(launch, address, index)
@@ -113,9 +116,10 @@ def start_group(launch: Any, group_id: int) -> int:
         wave = wave_at(at)
         wave.lds, wave.vgpr_end, wave.time_limits = lds, launch.wave_bytes, address
         wave.scratch = launch.scratch + (first_scratch + index) * launch.scratch_wave_bytes
-        for axis in range(3):
-            if launch.id_register[axis] >= 0:
-                wave.sgpr[launch.id_register[axis]] |= ids[axis] << launch.id_shift[axis]
+        wave.xcc_id = die
+        for place in range(_ID_PLACES):
+            if launch.id_register[place] >= 0:
+                wave.sgpr[launch.id_register[place]] |= ids[place % 3] << launch.id_shift[place]
     return address
 
 

@@ -91,7 +91,7 @@ WAVE = np.dtype(
         # allocation that owns each page, or zeros.
         ("extents", np.int64),
         ("lds", np.int64),  # host address
-        ("lds_bytes", np.int64),
+        ("lds_bytes", np.int64),  # as allocated, in whole granules
         ("scratch", np.int64),  # arena offset of this wave's swizzled scratch
         ("scratch_bytes", np.int64),  # per lane
         ("clock", np.int64),  # shader cycles; clock reads add the instruction count when untimed
@@ -106,7 +106,8 @@ WAVE = np.dtype(
         ("stop", np.int32),  # the scheduler's note of the last Stop
         ("is_held", np.uint32),  # it stopped at a time limit
         ("vgpr_end", np.uint32),  # the offset at which its vector registers end
-        ("reserved", np.uint32, 5),
+        ("asked_lds_bytes", np.int32),  # by the kernel and the launch
+        ("reserved", np.uint32, 4),
         ("moved_registers", np.int64),  # for the observer: host address of the access's data
         # See stepping.py. The callback, its state for the launch and for this wave, and the
         # records that hold the real handlers.

@@ -31,6 +31,7 @@ ALL_DWORDS = (1 << MOST_DWORDS) - 1
 _VARYING = LANE | GROUP | DATA
 
 _SCC, _FIRST_VGPR, _FIRST_AGPR, _LDS, _SCRATCH = 128, 256, 512, 768, 769
+_TRAP_IDS = range(116, 119)  # ttmp8 to ttmp10
 _SPECIAL_REGISTERS = {Special.SCC: _SCC, Special.VCCZ: VCC, Special.EXECZ: EXEC}
 _CONDITIONS = {"scc": _SCC, "vcc": VCC, "exe": EXEC}
 _GLOBAL = (Encoding.SMEM, Encoding.FLAT, Encoding.GLOBAL, Encoding.MUBUF, Encoding.MTBUF)
@@ -232,6 +233,7 @@ def _first_state(kernel: KernelInfo) -> State:
             register += 1
     for dword in range(descriptor.preload_dwords):
         state[register + dword] = 1 << ARGUMENT_SHIFT + descriptor.preload_offset_dwords + dword
+    state |= dict.fromkeys(_TRAP_IDS, GROUP)
     for axis in range(sum(descriptor.workgroup_ids)):
         state[descriptor.user_sgpr_count + axis] = GROUP
     return state

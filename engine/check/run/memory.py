@@ -183,7 +183,7 @@ def _leave_lds(check: Any, wave_address: int, lanes: int) -> None:
             found.address, found.detail = i64_at(check.addresses)[lane], 0
     elif register != NONE:
         for dword in range(max(check.size // 4, 1)):
-            inside = _lanes_within(check.addresses, 0, max(wave.lds_bytes - 4 * dword, 0))
+            inside = _lanes_within(check.addresses, 0, max(wave.asked_lds_bytes - 4 * dword, 0))
             _spoil(check, state, register + dword, lanes & ~inside, Cause.OUT_OF_RANGE.value)
 
 
@@ -208,7 +208,9 @@ def _access_lds(check: Any, wave_address: int, step: Any) -> None:
         i64_at(addresses)[lane] = word(wave_address + _LDS_ADDRESSES, lane)
     check.addresses, check.base, check.is_lds = addresses, wave.lds, 1
     traits = check.traits = _lds_traits(me, check.traits)
-    outside = check.lanes & ~_lanes_within(addresses, 0, max(wave.lds_bytes - check.size + 1, 0))
+    outside = check.lanes & ~_lanes_within(
+        addresses, 0, max(wave.asked_lds_bytes - check.size + 1, 0)
+    )
     if outside:
         _leave_lds(check, wave_address, outside)
         check.lanes &= ~outside
