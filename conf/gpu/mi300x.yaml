@@ -45,6 +45,7 @@ vmem_dword_cycles: 6  # fitted
 l1_latency_cycles: 104  # fitted
 l1_bytes_per_cycle: 62  # fitted
 l1_lookup_cycles: 1.092  # fitted
+l1_hashes_banks: 0  # ROCm's tuning guide, which warns of strides of 512 bytes
 l1_scatter_cycles: 16  # fitted
 l1_write_bytes_per_cycle: 64  # fitted
 l1_fill_bytes_per_cycle: 128  # paper
@@ -87,6 +88,7 @@ hbm_banks: 64  # JEDEC
 hbm_row_bytes: 256  # fitted
 hbm_row_miss_bytes: 768  # fitted
 hbm_crowding_ns: 550  # fitted
+hbm_refresh_ns: 0  # assumed: the fitted latency and crowding include it
 infinity_cache_miss_ns: 105  # fitted
 atomic_line_ns: 9.47  # fitted
 atomic_issue_ns: 4.0  # fitted
@@ -110,7 +112,9 @@ staged_copy_gbps: 5  # fitted on the MI300A
 first_launch_us: 510  # fitted on the MI300A
 
 power_valu: 0.05  # fitted
-power_matrix: 0.5  # assumed: no shipped measurement uses the matrix cores
+power_matrix: 0.7  # fitted on AMD's sustained clock in a bf16 GEMM (docs/aiter.md)
+power_f16: 0.16  # fitted on that in an f16 GEMM
+power_f8f6f4: 0  # ISA: it has none
 power_lds: 0.3711  # fitted
 power_l1: 0.1901  # fitted
 power_fabric: 0.1076  # fitted

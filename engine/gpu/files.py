@@ -67,7 +67,9 @@ def _shipped(name: str) -> GpuConfig:
 
 
 def _shipped_of(arch: object) -> list[str]:
-    return [name for name in gpu_names() if _shipped(name).arch == arch]
+    """Calibrated ones first."""
+    names = [name for name in gpu_names() if _shipped(name).arch == arch]
+    return sorted(names, key=lambda name: not _shipped(name).calibrated)
 
 
 def _read(path: Path, referrers: tuple[Path, ...]) -> GpuConfig:

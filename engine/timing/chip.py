@@ -20,6 +20,7 @@ from engine.support.integers import divide_up, round_up
 from engine.timing import records
 from engine.timing.die import CU_WORKSPACE_BYTES
 from engine.timing.loop import run_timed
+from engine.timing.memory.hbm import REFRESH_INTERVAL_NS
 from engine.timing.memory.infinity_cache import DIRTY_SHIFT
 from engine.timing.memory.residency import displace_l2s, displace_lines, drop_from_l2s, set_lines
 from engine.timing.memory.tags import BOTH_SECTORS, WAY_BYTES
@@ -118,6 +119,7 @@ class Chip:
         # The absent dies would have used the rest of each row.
         state["hbm_row_bytes"] = int(gpu.hbm_row_bytes / share)
         state["hbm_banks"] = max(int(gpu.hbm_banks * share), 1)
+        self.share_fetches(1.0)
         state["cus_per_xcd"] = gpu.cus_per_xcd
         state["groups_per_cu"] = launch.occupancy.groups_per_cu
         waves = launch.occupancy.waves_per_group
@@ -132,6 +134,11 @@ class Chip:
     def keep_to_one_cu(self) -> None:
         """For this launch, a die has no others."""
         self._state["cus_per_xcd"] = 1
+
+    def share_fetches(self, share: float) -> None:
+        """For this launch, absent dies bear all but that share of what an access costs HBM."""
+        row = self.gpu.hbm_row_bytes
+        self._state["hbm_data_share"] = share * row / (row + self.gpu.hbm_row_miss_bytes)
 
     def observe_with(self, observer: int, extra: int) -> None:
         """For this launch, another observer writes the traces."""
@@ -382,7 +389,7 @@ class Chip:
         state["address"] = self._address
         state["realtime_per_cycle"] = 0.1 / (gpu.clock_mhz / 1000)
         state["probe_cycles"] = state["snoop_cycles"] * gpu.memory_channels / gpu.snoop_banks
-        state["hbm_data_share"] = gpu.hbm_row_bytes / (gpu.hbm_row_bytes + gpu.hbm_row_miss_bytes)
+        state["refresh_interval_cycles"] = REFRESH_INTERVAL_NS * gpu.clock_mhz / 1000
         shared = ["infinity_cache_pace", "infinity_cache_turn_cycles", "partial_write_cycles"]
         shared += ["hbm_pace", "probe_cycles"]
         self._shared_costs = {name: float(state[name]) for name in shared}

@@ -10,10 +10,12 @@ from engine.profile.resources import BUSY_CYCLES, OFF_DIE, utilization
 def add_load(totals: Totals, gpu: GpuConfig) -> None:
     """Adds what the governor needs to know of a launch, as times at the peak clock."""
     used = {resource: utilization(resource, totals, gpu) for resource in BUSY_CYCLES}
-    lane_cycles = max(totals["cycles"], 1) * gpu.compute_units * SIMDS * 64
+    simd_cycles = max(totals["cycles"], 1) * gpu.compute_units * SIMDS
     load = (
-        gpu.power_valu * totals["valu_energy"] / lane_cycles
+        gpu.power_valu * totals["valu_energy"] / (simd_cycles * 64)
         + gpu.power_matrix * used["matrix"]
+        + gpu.power_f16 * totals["f16_cycles"] / simd_cycles
+        + gpu.power_f8f6f4 * totals["f8f6f4_cycles"] / simd_cycles
         + gpu.power_lds * used["lds"]
         + gpu.power_l1 * used["l1"]
         + gpu.power_fabric * used["infinity_cache"]

@@ -57,6 +57,14 @@ class Fence(IntEnum):
     RELEASE = 2
 
 
+class Inputs(IntEnum):
+    """Those that make a matrix core draw more power than the others."""
+
+    OTHER = 0
+    F16 = 1
+    F8F6F4 = 2
+
+
 class Kind(IntEnum):
     """Of a request to the fabric."""
 
@@ -101,6 +109,7 @@ OPERATION = np.dtype(
         ("priority", np.int8),  # one more than s_setprio sets
         ("is_flat", np.int8),
         ("holds_alu", np.int8),
+        ("inputs", np.int8),  # of a matrix instruction
     ],
     align=True,
 )
@@ -293,6 +302,7 @@ CHIP = _record(
     probes_all=int,  # for a line that the Infinity Cache lacks
     dispatch_cycles=float,
     hbm_data_share=float,
+    refresh_interval_cycles=float,
     realtime_per_cycle=float,
     first_cycle=int,  # of this launch, on the clock that kernels read
     on_dispatch=int,  # 0, or a callback(chip, CU)

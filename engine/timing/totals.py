@@ -6,7 +6,7 @@ from engine.emulator.launch import Launch
 from engine.profile.counters import LIMITED_BY
 from engine.profile.formulas import Totals
 from engine.timing.chip import Tally
-from engine.timing.records import VM_RING, Unit
+from engine.timing.records import VM_RING, Inputs, Unit
 
 _MIX = {
     "valu": [Unit.VALU],
@@ -36,7 +36,9 @@ def totals_of(tally: Tally, operations: np.ndarray, launch: Launch) -> Totals:
     totals["stall_barrier_cycles"] = stalls[Unit.BARRIER]
     totals["stall_branch_cycles"] = stalls[Unit.BRANCH] + stalls[Unit.NOP]
     totals["valu_cycles"] = float(tally.issues @ (operations["cycles"] * (units == Unit.VALU)))
-    totals["matrix_cycles"] = float(tally.issues @ operations["busy_cycles"])
+    busy = np.bincount(operations["inputs"], tally.issues * operations["busy_cycles"], len(Inputs))
+    _, totals["f16_cycles"], totals["f8f6f4_cycles"] = by_inputs = busy.tolist()
+    totals["matrix_cycles"] = sum(by_inputs)
     totals["issue_cycles"] = float(tally.issues @ operations["cycles"])
     used_cus = min(launch.groups * launch.occupancy.groups_per_cu / launch.capacity, 1)
     totals["used_cu_cycles"] = used_cus * totals["cycles"]

@@ -13,6 +13,7 @@ from experiments.aiter_gemm.checkout import FAMILIES, family_of, find_kernel, in
 from experiments.aiter_gemm.families import OUTPUTS, Arrays, family_for
 
 _THREADS = 256
+_TUNERS_LAUNCHES = 101  # each on its own copy of the buffers
 _CLEARED_BYTES = 16  # by each thread
 _FLOPS_PER_INSTRUCTION = 8192
 _BF16_STEP = 2.0**-7
@@ -50,9 +51,13 @@ class _Gemm:
         self.buffers: dict[str, engine.Buffer] = {}
 
     def launch(self, inputs: Arrays) -> float:
-        """The profiler's time on new buffers, which no cache holds. Missing inputs are zeros."""
+        """The profiler's time on new buffers. Missing inputs are zeros."""
         host, sizes = self.host, _buffer_bytes(self.point)
         self.buffers = {name: host.zeros(size, np.uint8) for name, size in sizes.items()}
+        # The tuners make all copies first, so only those of a small problem are still cached.
+        if _TUNERS_LAUNCHES * sum(sizes.values()) <= self.point.gpu.infinity_cache_bytes:
+            for buffer in self.buffers.values():
+                host.gpu.memset(buffer)
         # An upload would take time, in which the clock would recover.
         for name in inputs.keys() & self.buffers.keys():
             self.buffers[name].bytes[:] = np.ascontiguousarray(inputs[name]).view(np.uint8).ravel()
@@ -113,7 +118,9 @@ BENCHMARK = Benchmark(
         "split_k": Parameter(1, "The workgroups that share the K of a tile", low=1, high=64),
         "bias": Parameter(False, "Whether a vector is added to each row of D"),
         "output": Parameter("bf16", "The type of D", choices=tuple(OUTPUTS)),
-        "launches": Parameter(101, "How many are queued, and averaged", low=1, high=10**6),
+        "launches": Parameter(
+            _TUNERS_LAUNCHES, "How many are queued, and averaged", low=1, high=10**6
+        ),
         "code": Parameter(
             "",
             "A hash of the code object, so that a sweep resumes only on the same one",

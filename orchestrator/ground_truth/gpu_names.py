@@ -13,7 +13,7 @@ def model_of(gpu: engine.GpuConfig) -> str | None:
     """The shipped GPU that this one is, or under a name of its own is built like."""
     if gpu.name in engine.gpu_names():
         return gpu.name
-    shipped = map(engine.load_gpu, engine.gpu_names())
+    shipped = sorted(map(engine.load_gpu, engine.gpu_names()), key=lambda each: not each.calibrated)
     build = (gpu.arch, gpu.compute_units)
     return next((each.name for each in shipped if (each.arch, each.compute_units) == build), None)
 

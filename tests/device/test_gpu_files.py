@@ -7,11 +7,17 @@ from engine.gpu.files import GPU_FOLDER
 
 
 def test_shipped_chips_have_their_published_sizes():
-    counts = {name: engine.load_gpu(name).compute_units for name in ("mi300a", "mi300x", "mi355x")}
-    assert counts == {"mi300a": 228, "mi300x": 304, "mi355x": 256}
+    counts = {name: engine.load_gpu(name).compute_units for name in engine.gpu_names()}
+    del counts["gfx1251"]
+    assert counts == {"mi300a": 228, "mi300x": 304, "mi325x": 304, "mi350x": 256, "mi355x": 256}
 
 
-@pytest.mark.parametrize("name", ["mi300a", "mi300x", "mi355x"])
+def test_a_file_without_a_base_takes_after_the_calibrated_gpu_of_its_architecture():
+    with pytest.warns(engine.GpuFileWarning, match="values of mi355x"):
+        engine.load_gpu({"name": "mine", "arch": "gfx950"})
+
+
+@pytest.mark.parametrize("name", ["mi300a", "mi300x", "mi325x", "mi350x", "mi355x"])
 def test_every_figure_names_its_source(name):
     lines = (GPU_FOLDER / f"{name}.yaml").read_text().splitlines()
     figures = [line for line in lines if line.partition(":")[0] in engine.GPU_PARAMETERS]

@@ -77,9 +77,15 @@ def test_a_kernel_that_computes_nothing_is_caught(aiter):
         run_point(BENCHMARK, point(aiter, "bf16gemm_idle"), GPU, "functional")
 
 
+def test_the_copies_of_a_small_problem_stay_in_the_infinity_cache(aiter):
+    outcome = run_point(BENCHMARK, point(aiter, M=1, K=64, launches=1), GPU, "full")
+    assert outcome.counters["infinity_cache_hit_rate"] > 0.9
+
+
 def test_the_time_is_the_mean_kernel_time_on_cold_buffers(aiter):
+    gpu = GPU.replace(infinity_cache_bytes=2**21)
     one, three = (
-        run_point(BENCHMARK, point(aiter, M=1, K=64, launches=count), GPU, "full")
+        run_point(BENCHMARK, point(aiter, M=1, K=64, launches=count), gpu, "full")
         for count in (1, 3)
     )
     assert one.verified

@@ -17,7 +17,8 @@ LOWEST = [
 ]
 LOWEST += ["scalar_cache_ways", "hbm_banks", "l1_fill_bytes_per_cycle", "l2_write_bytes_per_cycle"]
 LOWEST += ["tlb_entries"]
-HIGHEST = ["atomic_issue_ns", "lds_granule_bytes"]
+TESTED_ELSEWHERE = {"hbm_bytes", "power_f8f6f4"}
+HIGHEST = ["hbm_refresh_ns", "atomic_issue_ns", "lds_granule_bytes"]
 
 
 def readings(bench):
@@ -71,7 +72,7 @@ def usual():
     return list(readings(Bench(lazy_loading=True, **CHIP)))
 
 
-@pytest.mark.parametrize("name", sorted(set(engine.GPU_PARAMETERS) - {"hbm_bytes"}))
+@pytest.mark.parametrize("name", sorted(set(engine.GPU_PARAMETERS) - TESTED_ELSEWHERE))
 def test_every_parameter_moves_some_time(name, usual):
     parameter = engine.GPU_PARAMETERS[name]
     value = getattr(engine.load_gpu("mi300x").replace(**CHIP), name)

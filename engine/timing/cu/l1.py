@@ -10,7 +10,7 @@ from engine.gpu import LINE_BYTES, SECTOR_BYTES
 from engine.support.native import clear_bytes, count_bits, inlined, internal, word
 from engine.timing.cu.tlb import translate
 from engine.timing.memory.atomics import send_atomic
-from engine.timing.memory.hashing import remainder
+from engine.timing.memory.hashing import remainder, spread
 from engine.timing.memory.l2 import read_l2, write_back, write_l2
 from engine.timing.memory.link import await_answer, request_of
 from engine.timing.memory.sectors import sectors_of
@@ -33,6 +33,11 @@ _MISS_CELLS = COMPUTE_UNIT.fields["miss_cells"][1]  # type: ignore[index]
 @inlined
 def empty_l1(chip: Any, cu: Any) -> None:
     clear_bytes((cu.l1, chip.l1.sets * chip.l1.width * WAY_BYTES))
+
+
+@inlined
+def _bank_of(chip: Any, line: int) -> int:
+    return spread(line, L1_BANKS) if chip.l1_hashes_banks else line & (L1_BANKS - 1)
 
 
 @inlined
@@ -67,7 +72,7 @@ def _load_lines(
         if operation.reach == Reach.L1 and look_up(cache, tags, line, 0)[1] == line:
             hits += 1
             continue
-        bank = line & (L1_BANKS - 1)
+        bank = _bank_of(chip, line)
         oldest = _oldest_miss(chip, cu, bank)
         returned = float(oldest - chip.origin)
         if oldest < 0:  # one of this very instruction's
@@ -116,10 +121,10 @@ def _send_atomics(chip: Any, die: Any, cu: Any, pairs: int, count: int, start: f
 
 
 @inlined
-def _busiest_bank(lines: int, count: int) -> int:
+def _busiest_bank(chip: Any, lines: int, count: int) -> int:
     lookups = 0  # 16 bits for each bank
     for place in range(count):
-        lookups += 1 << 16 * (word(lines, place) & (L1_BANKS - 1))
+        lookups += 1 << 16 * _bank_of(chip, word(lines, place))
     return max(lookups & 0xFFFF, lookups >> 16 & 0xFFFF, lookups >> 32 & 0xFFFF, lookups >> 48)
 
 
@@ -135,7 +140,7 @@ def access_vector(
     if header >> SCATTERED_BIT:
         cycles = max(cycles, chip.l1_scatter_cycles)
     if access == Access.LOAD:
-        cycles = max(cycles, _busiest_bank(blocks, count) * chip.l1_lookup_cycles)
+        cycles = max(cycles, _busiest_bank(chip, blocks, count) * chip.l1_lookup_cycles)
     start = max(cu.l1_free, time)
     cu.l1_free = start + cycles
     die.events.l1_cycles += cycles

@@ -1,6 +1,7 @@
 """The unit and cost of each instruction of a kernel."""
 
 import re
+from itertools import pairwise
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from engine.gpu import GpuConfig
 from engine.isa.instruction import Encoding, File, Instruction
 from engine.isa.matrix import MFMA, matrix_cycles
 from engine.isa.modifier_syntax import WAIT_COUNTERS
-from engine.timing.records import ISSUE_CYCLES, OPERATION, Fence, Reach, Unit
+from engine.timing.records import ISSUE_CYCLES, OPERATION, Fence, Inputs, Reach, Unit
 
 _FETCH_BYTES = 32
 _SLEEP_CYCLES = 64
@@ -17,10 +18,13 @@ _LONGEST_RUN = 8
 
 _VECTOR_MEMORY = (Encoding.FLAT, Encoding.GLOBAL, Encoding.SCRATCH, Encoding.MUBUF, Encoding.MTBUF)
 _BRANCHES = ("s_branch", "s_cbranch", "s_setpc", "s_swappc", "s_call")
+# The first is encoded as two instructions. AMD's matrix calculator gives the second's time.
+_ISSUED_IN_TWO = ("v_mfma_scale", "v_smfmac")
 _FENCES = {"buffer_inv": Fence.ACQUIRE, "buffer_wbl2": Fence.RELEASE}
 _TRANSCENDENTAL = re.compile(r"v_(exp|log|rcp|rsq|sqrt|sin|cos)_")
 _DIVISION_STEP = re.compile(r"v_div_(scale|fmas|fixup)_f32")
 _MULTIPLY = re.compile(r"v_(mul_(lo|hi)_[iu]32$|mad_[iu]64_)")
+_PACKED_F32 = re.compile(r"v_pk_.*_f32$")
 _DOUBLE_WIDTH = re.compile(r"v_pk_.*_f32$|.*_f64$")
 
 
@@ -42,6 +46,7 @@ def unit_of(instruction: Instruction) -> Unit:
 def build_operations(instructions: list[Instruction], gpu: GpuConfig) -> np.ndarray:
     """One OPERATION per instruction, and one for the record that follows them."""
     rows = [_describe(instruction, gpu) for instruction in instructions]
+    _keep_packed_work_out_of_shadows(instructions, rows)
     for index in reversed(range(len(rows) - 1)):
         _extend_run(rows[index], rows[index + 1])
     operations = np.zeros(len(rows) + 1, OPERATION)
@@ -71,6 +76,8 @@ def _describe(instruction: Instruction, gpu: GpuConfig) -> dict[str, int]:
     elif unit == Unit.MATRIX and (shape := MFMA.match(name)):
         row["busy_cycles"] = matrix_cycles(instruction, shape)
         row["holds_alu"] = shape[5] in ("f32", "f64")
+        row["inputs"] = Inputs.__members__.get(shape[5].upper(), Inputs.OTHER)
+        row["cycles"] *= 2 if name.startswith(_ISSUED_IN_TWO) else 1
     elif unit == Unit.WAIT:
         row["vm_count"] = WAIT_COUNTERS["vmcnt"].read(fields["simm16"])
         row["lgkm_count"] = WAIT_COUNTERS["lgkmcnt"].read(fields["simm16"])
@@ -94,6 +101,20 @@ def _describe(instruction: Instruction, gpu: GpuConfig) -> dict[str, int]:
     elif name == "s_sleep":
         row["cycles"] = max(_SLEEP_CYCLES * (fields["simm16"] % 128), ISSUE_CYCLES)
     return row
+
+
+def _keep_packed_work_out_of_shadows(
+    instructions: list[Instruction], rows: list[dict[str, int]]
+) -> None:
+    """Packed f32 arithmetic cannot run beside a matrix core, which is why LLVM unpacks it there."""
+    vector_work = [
+        (instruction, row)
+        for instruction, row in zip(instructions, rows, strict=True)
+        if row["unit"] in (Unit.VALU, Unit.MATRIX)
+    ]
+    for (_, earlier), (instruction, _) in pairwise(vector_work):
+        if earlier["unit"] == Unit.MATRIX and _PACKED_F32.match(instruction.name):
+            earlier["holds_alu"] = True
 
 
 def _extend_run(row: dict[str, int], rest: dict[str, int]) -> None:

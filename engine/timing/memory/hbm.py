@@ -1,6 +1,6 @@
 """One channel of HBM. Each of its banks has one row open, and opening another costs bandwidth.
 
-`hbm_gbps` is the rate of a stream, which opens each row once.
+`hbm_gbps` is the rate of a stream, which opens each row once and loses what refresh costs.
 """
 
 from typing import Any
@@ -8,6 +8,9 @@ from typing import Any
 from engine.gpu import LINE_SHIFT
 from engine.support.native import inlined
 from engine.timing.memory.hashing import quotient, spread
+
+REFRESH_INTERVAL_NS = 3900  # tREFI of HBM3
+_GOLDEN_RATIO = 1.618034  # spreads the phases of any run of channels evenly
 
 
 @inlined
@@ -32,3 +35,13 @@ def crowding_cycles(chip: Any, free: float) -> float:
     of writes, all of which the queue smooths away.
     """
     return min(max(free - chip.quantum_start, 0.0) / chip.quantum, 1.0) * chip.hbm_crowding_cycles
+
+
+@inlined
+def after_refresh(chip: Any, channel: int, time: float) -> float:
+    """When a read can start. Channels take turns, so a wave that awaits many lines meets one."""
+    if not chip.hbm_refresh_cycles:
+        return time
+    turns = time / chip.refresh_interval_cycles + channel * _GOLDEN_RATIO
+    elapsed = (turns - int(turns)) * chip.refresh_interval_cycles
+    return time + max(chip.hbm_refresh_cycles - elapsed, 0)

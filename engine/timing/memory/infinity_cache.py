@@ -9,7 +9,7 @@ from typing import Any
 from engine.gpu import SECTOR_BYTES
 from engine.support.native import count_bits, inlined
 from engine.timing.memory.hashing import quotient, remainder, scramble, spread
-from engine.timing.memory.hbm import crowding_cycles, use_hbm
+from engine.timing.memory.hbm import after_refresh, crowding_cycles, use_hbm
 from engine.timing.memory.tags import look_up, set_at, sharers_of, take_flags
 from engine.timing.records import CHANNEL_FILLS
 
@@ -95,7 +95,7 @@ def access_slice(
     local = local_line(chip, line)
     place, key = (local + scramble(local >> 7)) & (CHANNEL_FILLS - 1), local & 0xFFFFF
     if missing:
-        time += chip.infinity_cache_miss_cycles
+        time = after_refresh(chip, request.channel, time) + chip.infinity_cache_miss_cycles
         channel.fills[place] = key << _FILL_TIME_BITS | int(time)
     elif channel.fills[place] >> _FILL_TIME_BITS == key:
         time = max(time, channel.fills[place] & ((1 << _FILL_TIME_BITS) - 1))

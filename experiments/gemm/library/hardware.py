@@ -7,7 +7,7 @@ from experiments.gemm.library.predicate import TRUE, Predicate, all_of, any_of, 
 
 _GFX950_BASE = 0x75A0
 _GFX950_CHIPS = (_GFX950_BASE, 0x75B0, 0x75A2, 0x75B2, 0x75A3, 0x75B3, 0x75A8, 0x75B8)
-_CHIPS_BY_GPU = {"mi300a": 0x74A0, "mi300x": 0x74A1, "mi355x": 0x75A3}
+_CHIPS_BY_GPU = {"mi300a": 0x74A0, "mi300x": 0x74A1, "mi325x": 0x74A5, "mi355x": 0x75A3}
 
 
 def hardware_predicate(arch: str | None, cu_count: int | None, devices: Sequence[str]) -> Predicate:
