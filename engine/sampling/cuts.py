@@ -14,6 +14,7 @@ from engine.timing.chip import Chip
 from engine.timing.cu.l1 import empty_l1
 from engine.timing.records import chip_at, compute_unit_at
 
+HURRIED_TRIPS = 8  # a shorter loop is not worth leaving
 _LEAST_LOOP_SHARE = 0.5
 
 

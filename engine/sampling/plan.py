@@ -17,9 +17,11 @@ _NO_LINES = 1e-9
 _SLICE_BEYOND, _CUTS_BEYOND = 2, 4  # budgets
 _ARITHMETIC_BUDGET = 0.15  # such waves settle at once
 _LEAST_CUT_INSTRUCTIONS = 800
+_LEAST_TILE_CUT_INSTRUCTIONS = 10_000  # a step of K takes hundreds
 _LARGEST_CUT = 0.25
 _CUT_RUNS = 2  # the three lengths together, in units of the longest
 _MOST_TRIP_VARIATION = 0.04
+_MOST_JOINS = 8
 _MOST_CU_VARIATION = 0.01
 _MOST_CU_LINES, _MOST_CU_FAR_LINES = 1e-2, 1e-4  # per instruction
 
@@ -62,7 +64,8 @@ def plan_sample(
     def cut(whole: Plan) -> Plan:
         if whole.effort <= budget * (1 if is_arithmetic else _CUTS_BEYOND):
             return whole
-        least = _LEAST_CUT_INSTRUCTIONS / survey.wave_instructions.max()
+        count = _LEAST_TILE_CUT_INSTRUCTIONS if survey.multiplies_tiles else _LEAST_CUT_INSTRUCTIONS
+        least = count / survey.wave_instructions.max()
         share = max(min(budget / whole.effort / _CUT_RUNS, _LARGEST_CUT), least)
         are_trips_equal = survey.variation(Feature.BRANCHES) <= _MOST_TRIP_VARIATION
         is_safe = care is Care.HASTY or (are_trips_equal and is_steady(survey, share))
@@ -77,6 +80,8 @@ def plan_sample(
             return None
         everything = Windows([(0, launch.groups)], launch.capacity, 0)
         chosen = Plan(1, everything, 1.0, whole_effort / gpu.xcds, busiest_die=die)
+    elif habits.communicates and _only_joins_tiles(survey) and are_dies_alike(survey, gpu.xcds):
+        chosen = plan(1, 1.0)
     else:
         can_slice = not is_shared and (care is Care.HASTY or are_dies_alike(survey, gpu.xcds))
         chosen = plan(gpu.xcds, 1.0)
@@ -92,6 +97,12 @@ def plan_sample(
             ):
                 chosen = alone
     return chosen if chosen.effort * _LEAST_SAVING <= whole_effort else None
+
+
+def _only_joins_tiles(survey: Survey) -> bool:
+    """Whether, as in StreamK, workgroups meet just to add up the tiles that they share."""
+    meetings = survey.mean[Feature.ATOMIC_STEPS]
+    return survey.is_whole and survey.multiplies_tiles and meetings <= _MOST_JOINS
 
 
 def _keeps_to_its_cu(launch: Launch, survey: Survey) -> bool:

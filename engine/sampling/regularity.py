@@ -16,24 +16,34 @@ _WEIGHTS = {
     Feature.FAR_LINES: 16,
 }
 _JUDGED, _COSTS = list(_WEIGHTS), np.array(list(_WEIGHTS.values()))
+# The tiles of a matrix product share their lines, so a scout's count depends on who went before it.
+# And a tile at an edge has fewer, but takes as long.
+_TILE_COSTS = _COSTS * ~np.isin(_JUDGED, (Feature.LINES, Feature.DISTANCE, Feature.FAR_LINES))
 _NEGLIGIBLE = 0.01
 _LONGEST_SHARE = 0.02  # of the launch, that one workgroup may last beyond the usual
 _LONGEST_RATIO = 1.3
 
 
-def _differ(parts: np.ndarray, whole: np.ndarray, noise: np.ndarray | float = 0.0) -> bool:
-    costs = whole[_JUDGED] * _COSTS
+def _costs(survey: Survey) -> np.ndarray:
+    return _TILE_COSTS if survey.multiplies_tiles else _COSTS
+
+
+def _differ(
+    parts: np.ndarray, whole: np.ndarray, weights: np.ndarray, noise: np.ndarray | float = 0.0
+) -> bool:
+    costs = whole[_JUDGED] * weights
     allowed = _TOLERANCE * costs + _NEGLIGIBLE * costs.max() + noise
-    return bool((np.abs(parts[..., _JUDGED] - whole[_JUDGED]) * _COSTS > allowed).any())
+    return bool((np.abs(parts[..., _JUDGED] - whole[_JUDGED]) * weights > allowed).any())
 
 
 def _alike(survey: Survey, parts: list[np.ndarray]) -> bool:
     """Whether each part's mean is the whole's, but for the luck of the draw."""
     # Unlike the deviation, this does not grow with a trend or a step.
-    scatter = np.abs(np.diff(survey.features[:, _JUDGED], axis=0)).mean(0) * _COSTS
+    weights = _costs(survey)
+    scatter = np.abs(np.diff(survey.features[:, _JUDGED], axis=0)).mean(0) * weights
     is_drawn = not survey.is_whole and len(survey.ids) > 16
     return not any(
-        _differ(part.mean(0), survey.mean, 3 * scatter / np.sqrt(len(part)) * is_drawn)
+        _differ(part.mean(0), survey.mean, weights, 3 * scatter / np.sqrt(len(part)) * is_drawn)
         for part in parts
         if len(part)
     )
@@ -70,6 +80,14 @@ def are_dies_alike(survey: Survey, dies: int) -> bool:
     return _alike(survey, [survey.features[survey.ids % dies == die] for die in range(dies)])
 
 
+def lines_between_dies(survey: Survey, dies: int) -> float:
+    """The variation of workgroups' lines that is not found within each die too."""
+    lines, places = survey.features[:, Feature.LINES], survey.ids % dies
+    parts = [lines[places == die] for die in np.unique(places)]
+    within = sum(part.var() * len(part) for part in parts) / max(len(lines) - len(parts), 1)
+    return float(np.sqrt(max(lines.var() - within, 0)) / max(lines.mean(), 1))
+
+
 def is_steady(survey: Survey, share: float) -> bool:
     """Whether a workgroup goes on as it does until it has run that share of its instructions.
 
@@ -84,5 +102,7 @@ def is_steady(survey: Survey, share: float) -> bool:
     middle = marks[min(max(cut, 1), len(marks) - 2)]
     early, late = middle - marks[0], marks[-1] - middle  # the first stretch holds the prologue
     return not _differ(
-        early / early[Feature.INSTRUCTIONS], late / max(late[Feature.INSTRUCTIONS], 1)
+        early / early[Feature.INSTRUCTIONS],
+        late / max(late[Feature.INSTRUCTIONS], 1),
+        _costs(survey),
     )

@@ -12,10 +12,11 @@ from engine.emulator.launch import Launch
 from engine.emulator.scheduler import NEVER
 from engine.errors import KernelFault
 from engine.gpu import LINE_BYTES
-from engine.sampling.cuts import Cut, main_loop_end
+from engine.sampling.cuts import HURRIED_TRIPS, Cut, main_loop_end
 from engine.sampling.habits import Habits
 from engine.sampling.journal import Journal
 from engine.sampling.plan import Plan
+from engine.sampling.regularity import lines_between_dies
 from engine.sampling.scouts import Feature
 from engine.sampling.survey import Survey
 from engine.sampling.windows import off_die_use, time_windows
@@ -28,6 +29,8 @@ from engine.timing.totals import executions_of
 _WINDOWS_ERROR, _SLICE_ERROR, _CUTS_ERROR = 0.012, 0.015, 0.015
 _UNEVEN_ERROR, _ONE_CU_ERROR = 0.03, 0.015
 _NOTABLE_SHARE = 0.1
+_RELIEF_ERROR = 0.12  # of what the sharing of fetches saves
+_JOIN_WEIGHT = 0.3  # the share of the time that a share of further instructions has added
 _EXACT_VARIATION = 0.02
 _SHORTEST_CUT_WAVE, _UNCUT_SHARE = 400, 0.995
 # A footprint surely fits a cache below the first share of it, and surely does not above the second.
@@ -41,6 +44,10 @@ class Estimate:
     error: float  # the distance from a full run that is not likely to be passed, as a share
     slice_error: float = 0.0  # the part of it that comes from one die standing for all
     leaves_caches_right: bool = False
+
+
+class NoSample(Exception):
+    """The plan has turned out not to work."""
 
 
 class Sample:
@@ -64,11 +71,68 @@ class Sample:
         self._die_bytes = min(self._footprint, group_bytes * launch.groups / gpu.xcds)
         self._round_bytes = min(self._footprint, group_bytes * launch.capacity / gpu.xcds)
         self._fits_l2 = self._die_bytes <= _L2_FIT[0] * gpu.l2_bytes
-        self._exit_branch, self._displaces = 0, True
+        self._exit_branch, self._displaces, self._fetch_share = 0, True, 1.0
         self.executed_instructions = 0
 
     def run(self) -> Estimate:
         """Leaves memory as it was, and the caches as the whole launch would."""
+        is_slice = self._plan.dies < self._chip.gpu.xcds
+        if is_slice and self._habits.communicates:
+            estimate = self._run_after_the_others()
+        elif is_slice and self._survey.multiplies_tiles:
+            estimate = self._run_sharing_fetches()
+        else:
+            estimate = self._run_cold_and_warm()
+        self._leave_caches(0)
+        slice_error = self._slice_error(estimate.tally)
+        error = float(np.hypot(estimate.error, slice_error)) + self._cache_error(estimate.tally)
+        return Estimate(estimate.tally, error, slice_error, self._leaves_caches_right)
+
+    def _run_after_the_others(self) -> Estimate:
+        """The absent dies' workgroups hurry through first, so that the timed ones find their
+        flags set. That leaves these with more than their share of the joins."""
+        launch, gpu, survey = self._launch, self._chip.gpu, self._survey
+        waves = launch.occupancy.waves_per_group
+        exit_branch = main_loop_end(self._habits.flow, survey.executions, HURRIED_TRIPS * waves)
+        cut = Cut(np.zeros(waves, np.int64), exit_branch) if exit_branch else None
+        others = Survey(launch, self._operations, gpu.lds_banks, may_wait=True)
+        try:
+            others.run(np.flatnonzero(np.arange(launch.groups) % gpu.xcds), cut=cut)
+            self.executed_instructions += int(launch.state["instructions"])
+            if others.is_stuck:
+                raise NoSample
+            estimate = self._run_sharing_fetches()
+        except KernelFault:  # the code after the loop may have relied on all its trips
+            raise NoSample from None
+        finally:
+            others.journal.swap()
+        instructions = launch.groups * survey.mean[Feature.INSTRUCTIONS]
+        excess = abs(estimate.tally.events["instructions"] / instructions - 1)
+        return Estimate(estimate.tally, estimate.error + excess * _JOIN_WEIGHT)
+
+    def _run_sharing_fetches(self) -> Estimate:
+        """Dies ask for a tile's lines at about the same time. Each waits as long as for a miss of
+        its own, but HBM sends them only once."""
+        restore_caches, gpu = self._chip.save_caches(), self._chip.gpu
+        estimate = alone = self._run_as_found()
+        fetched = alone.tally.events["infinity_cache_fills"] * LINE_BYTES
+        share = float(np.clip(self._footprint / max(fetched, 1), 1 / gpu.xcds, 1))
+        if share < 1 - _NOTABLE_SHARE:
+            restore_caches()
+            self._fetch_share = share
+            estimate = self._run_as_found()
+            for name in ("hbm_traffic_bytes", "infinity_cache_fills"):
+                estimate.tally.events[name] *= share
+        if self._fits:
+            self._leave_caches(fetched)
+        relief = abs(alone.tally.events["cycles"] / estimate.tally.events["cycles"] - 1)
+        # A die that is out of step, as in StreamK or with the tiles at an edge, fetches for others.
+        drift = lines_between_dies(self._survey, gpu.xcds)
+        drift += _HBM_COST * (1 - share) * self._habits.communicates
+        doubt = _RELIEF_ERROR * relief + drift * self._memory_share(estimate.tally)
+        return Estimate(estimate.tally, estimate.error + doubt)
+
+    def _run_cold_and_warm(self) -> Estimate:
         estimate, gpu = self._run_as_found(), self._chip.gpu
         events = estimate.tally.events
         fetched = events["infinity_cache_fills"] * LINE_BYTES
@@ -89,10 +153,7 @@ class Sample:
             )
             doubt = change * (maybe - surely + min(surely, 1 - surely))
             estimate = Estimate(Tally(vector), max(warm.error, estimate.error) + doubt)
-        self._leave_caches(0)
-        slice_error = self._slice_error(estimate.tally)
-        error = float(np.hypot(estimate.error, slice_error)) + self._cache_error(estimate.tally)
-        return Estimate(estimate.tally, error, slice_error, self._leaves_caches_right)
+        return estimate
 
     @property
     def _leaves_caches_right(self) -> bool:
@@ -126,6 +187,7 @@ class Sample:
         chip.start(launch, self._operations, plan.windows.ranges, plan.dies, plan.busiest_die or 0)
         if plan.is_one_cu:
             chip.keep_to_one_cu()
+        chip.share_fetches(self._fetch_share)
         chip.observe_with(journal.observer, journal.address)
         lengths = survey.wave_instructions
         cut = Cut(

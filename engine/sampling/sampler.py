@@ -6,11 +6,11 @@ import numpy as np
 
 from engine.emulator.launch import Launch
 from engine.errors import KernelFault
-from engine.sampling.cuts import Cut, main_loop_end
+from engine.sampling.cuts import HURRIED_TRIPS, Cut, main_loop_end
 from engine.sampling.habits import Habits
 from engine.sampling.plan import Care, Plan, plan_sample
 from engine.sampling.regularity import has_straggler, is_even
-from engine.sampling.sample import Estimate, Sample
+from engine.sampling.sample import Estimate, NoSample, Sample
 from engine.sampling.scouts import Feature
 from engine.sampling.survey import Survey, corner_ids, spread_ids
 from engine.timing.chip import Chip
@@ -25,7 +25,7 @@ _LEAST_SCOUTS, _LEAST_UNEVEN_SCOUTS, _MOST_SCOUTS = 2, 16, 512
 _GATHERING_SCOUTS = 2048
 # What such a long warm-up leaves in L2 matters little to the launch after it.
 _HASTY_EFFORT, _HASTY_ERROR = 2e8, 0.25
-_HURRIED_TRIPS = 8  # a shorter loop is not worth leaving
+_LEAST_JOINING_WAVE = 60_000  # instructions. In a shorter one, joining tiles weighs too much.
 _MOST_VARIATION = 0.3  # beyond it, a few scouts say too little
 ACCEPTED_ERROR = 0.045
 # A doubtful sample is replaced by a larger one, and that by a full run of up to this effort.
@@ -47,11 +47,17 @@ class Sampler:
         if first is None or self._is_cheap(first):
             return None
         is_hasty = is_warm_up and launch.groups * first.effort > _HASTY_EFFORT
-        self.survey = survey = self._survey(first.effort, is_hasty)
+        is_short = first.wave_instructions.max() < _LEAST_JOINING_WAVE
+        if self._habits.communicates and first.multiplies_tiles and is_short and not is_hasty:
+            return None
+        self.survey = survey = self._survey(first, is_hasty)
         if survey is None:
             return None
         restore_caches = self._chip.save_caches()
-        estimate = self._sample_until_sure(survey, is_warm_up, is_hasty, restore_caches)
+        try:
+            estimate = self._sample_until_sure(survey, is_warm_up, is_hasty, restore_caches)
+        except NoSample:
+            estimate = None
         if estimate is None:
             restore_caches()
         return estimate
@@ -85,9 +91,12 @@ class Sampler:
         self.executed_instructions += sample.executed_instructions
         return estimate
 
-    def _survey(self, group_effort: float, is_hasty: bool) -> Survey | None:
+    def _survey(self, first: Survey, is_hasty: bool) -> Survey | None:
         """None if no sample could stand for the launch."""
-        launch, habits = self._launch, self._habits
+        launch, habits, group_effort = self._launch, self._habits, first.effort
+        # Ids take a winding way to a tile's range of K, but single out no tile.
+        is_tiled = first.multiplies_tiles and not habits.follows_data
+        needs_all = habits.needs_whole_survey and not is_tiled
         least = _LEAST_UNEVEN_SCOUTS if habits.has_uneven_loops else _LEAST_SCOUTS
         count = int(min(max(_SCOUT_EFFORT / group_effort, least), _MOST_SCOUTS))
         if habits.gathers and not is_hasty:
@@ -95,19 +104,14 @@ class Sampler:
         is_few = count <= launch.groups // 4
         # Only a slice could save an uneven launch, and that needs the whole survey.
         is_worth_a_slice = launch.groups * group_effort > _HASTY_EFFORT
-        if is_few and (is_hasty or not habits.needs_whole_survey or not is_worth_a_slice):
+        if is_few and (is_hasty or not needs_all or not is_worth_a_slice):
             survey = self._scouted(spread_ids(launch.groups, count), corner_ids(launch.grid))
             if survey is None or is_hasty:
                 return survey
             if self._has_straggler(survey) or not (is_worth_a_slice or is_even(survey)):
                 return None
             is_telling = survey.variation(Feature.INSTRUCTIONS) <= _MOST_VARIATION
-            if (
-                not habits.needs_whole_survey
-                and is_telling
-                and is_even(survey)
-                and not self._misses_a_loop(survey)
-            ):
+            if not needs_all and is_telling and is_even(survey) and not self._misses_a_loop(survey):
                 return survey
         survey = self._scouted(np.arange(launch.groups))
         return None if survey is None or self._has_straggler(survey) else survey
@@ -124,7 +128,7 @@ class Sampler:
         if not self._habits.hides_loop(executions):
             return False
         waves = launch.occupancy.waves_per_group
-        exit_branch = main_loop_end(flow, executions, _HURRIED_TRIPS * waves)
+        exit_branch = main_loop_end(flow, executions, HURRIED_TRIPS * waves)
         if self._habits.follows_data or not exit_branch:
             return True
         try:

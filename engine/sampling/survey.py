@@ -26,6 +26,7 @@ from engine.timing.trace import new_observer_state
 
 _MATRIX_EFFORT = 8
 _ARITHMETIC_ACCESSES = 1 / 200  # per instruction
+_TILED_SHARE = 1 / 20  # of the instructions
 _STRATA = 16
 _LEAST_IN_STRATUM = 4
 _SEED = 0
@@ -102,10 +103,16 @@ class Survey:
     @property
     def effort(self) -> float:
         """The host's work to time one workgroup, in units of one instruction."""
-        matrix = self.executions @ (self._operations["unit"] == Unit.MATRIX)
-        return float(
-            self.mean[[Feature.INSTRUCTIONS, Feature.LINES]].sum() + _MATRIX_EFFORT * matrix
-        )
+        others = self.mean[[Feature.INSTRUCTIONS, Feature.LINES]].sum()
+        return float(others + _MATRIX_EFFORT * self._matrix_instructions)
+
+    @property
+    def _matrix_instructions(self) -> float:
+        return float(self.executions @ (self._operations["unit"] == Unit.MATRIX))
+
+    @property
+    def multiplies_tiles(self) -> bool:
+        return self._matrix_instructions > _TILED_SHARE * self.mean[Feature.INSTRUCTIONS]
 
     @property
     def is_arithmetic(self) -> bool:
