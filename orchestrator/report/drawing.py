@@ -59,7 +59,7 @@ _POINTS_PER_INCH = 72
 _LEFT, _BOTTOM, _RIGHT, _TOP = 72, 42, 24, 10
 _CHARACTER_WIDTH = 7
 _DOT_SIZE = 4.5
-_MAX_TICKS = 7
+_LEAST_TICKS, _MAX_TICKS = 4, 7
 _PADDING = 0.025
 _LEAST_SPAN = 0.1  # so that noise does not fill the figure of a flat series
 _SVG, _XLINK = "{http://www.w3.org/2000/svg}", "{http://www.w3.org/1999/xlink}"
@@ -169,12 +169,15 @@ class _Canvas:
             self._fit("y", chart.y, [*heights, 1])
             self._draw_bars(chart)
         else:
-            self._fit("x", chart.x, [mark.x for mark in marks])
+            places = [mark.x for mark in marks]
+            label_width = _CHARACTER_WIDTH * (len(chart.x.format(float(f"{max(places):.2g}"))) + 2)
+            room = (width - _LEFT - _RIGHT) // label_width + 1
+            self._fit("x", chart.x, places, min(max(room, _LEAST_TICKS), _MAX_TICKS))
             self._fit("y", chart.y, heights or [1])
             for trace in chart.traces:
                 self._draw_line(trace)
 
-    def _fit(self, which: str, axis: Axis, values: Sequence[float]) -> None:
+    def _fit(self, which: str, axis: Axis, values: Sequence[float], most: int = _MAX_TICKS) -> None:
         """The axis runs from a tick below the values to a tick above them."""
         from matplotlib import ticker
 
@@ -183,16 +186,16 @@ class _Canvas:
         locator: ticker.Locator
         if low > 0 and high / low >= (2 if axis.binary else 5):
             base = 2 if axis.binary else 10
-            steps = (1,) if axis.binary or high / low > 60 else (1, 2, 5)
+            steps = (1,) if axis.binary or high / low > 2 ** (most - 1) else (1, 2, 5)
             locator = ticker.LogLocator(base, steps, numticks=100)
             settings[f"{which}scale"] = "log"
             candidates = locator.tick_values(low / base, high * base)
         else:
             room = max(_LEAST_SPAN * (abs(high) or 1) - (high - low), 0) / 2
             low, high = low - room, high + room
-            locator = ticker.MaxNLocator(_MAX_TICKS - 2, steps=[1, 2, 5, 10])
+            locator = ticker.MaxNLocator(most - 2, steps=[1, 2, 5, 10])
             candidates = locator.tick_values(low, high)
-        ticks = _enclosing(list(candidates), low, high)
+        ticks = _enclosing(list(candidates), low, high, most)
         self.axes.set(**settings)
         drawn = getattr(self.axes, f"{which}axis")
         drawn.set_minor_locator(ticker.NullLocator())
@@ -248,12 +251,12 @@ class _Canvas:
         self.axes.xaxis.grid(False)
 
 
-def _enclosing(ticks: list[float], low: float, high: float) -> list[float]:
+def _enclosing(ticks: list[float], low: float, high: float, most: int) -> list[float]:
     """Few enough to be read, from the last that is not above `low` to the first beyond `high`."""
     slack = 1e-9 * min(abs(low), abs(high))
     first = max((n for n, tick in enumerate(ticks) if tick <= low + slack), default=0)
     last = next((n for n, tick in enumerate(ticks) if tick >= high - slack), len(ticks) - 1)
-    stride = math.ceil((last - first) / (_MAX_TICKS - 1))
+    stride = math.ceil((last - first) / (most - 1))
     if stride <= 1 or ticks[first] <= 0 or not math.isclose(ticks[1] ** 2, ticks[0] * ticks[2]):
         return ticks[first : last + 1]
     ratio = ticks[first + stride] / ticks[first]

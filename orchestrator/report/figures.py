@@ -64,8 +64,11 @@ def agreement_figures(marks: Sequence[Mark], total: int, x_name: str, y_name: st
         traces = [Trace("guide", equality, dotted=False), Trace("cloud", points, joined=False)]
         return Lines(traces, x_axis, y_axis, charts.LARGE)
 
+    both = [*ends, *(mark.y for mark in marks if mark.y is not None)]
     times = scatter(
-        marks, [Mark(end, end) for end in ends], Axis(f"{y_name} time", wording.duration)
+        marks,
+        [Mark(end, end) for end in (min(both), max(both))],
+        Axis(f"{y_name} time", wording.duration),
     )
     ratio = scatter(ratios, [Mark(end, 1) for end in ends], Axis(f"{y_name} / {x_name}"))
     return [Figure("Time against time", times, note), Figure("Their ratio", ratio, note)]

@@ -71,7 +71,7 @@ def _lead(
         ]
         long = measure_errors((b, a) for a, b, calls in totals if a > calls * LAUNCH_FLOOR_MS)
         rows = [["all", *wording.error_cells(errors)], ["above 20 us", *wording.error_cells(long)]]
-        tables = [Table(["error by kernel and shape", *wording.ERROR_HEADER], rows)]
+        tables = [Table(["error against hardware", "shapes", *wording.ERROR_HEADER[1:]], rows)]
     notes = [*_gpus("Measured", measured), *_gpus("Simulated", simulated)]
     alerts = [failure, _other_gpu(measured, simulated)]
     if paired and not totals:

@@ -177,6 +177,7 @@ def test_a_database_gives_times_and_the_sums_of_a_counters_instances(trace, tmp_
     ("change", "message"),
     [
         ({"Start_Timestamp": "1.55015E+15"}, "line 3: start_timestamp .* all its digits"),
+        ({"Kernel_Name": ""}, "line 3: kernel_name is empty"),
         ({"End_Timestamp": 5}, "line 3: the launch ends before it starts"),
         ({"Workgroup_Size_X": 0}, "line 3: workgroup_size_x is '0'"),
     ],

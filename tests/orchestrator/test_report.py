@@ -155,6 +155,7 @@ def test_axes_run_from_a_tick_below_the_data_to_a_tick_above():
         seen = []
         axis = Axis("x", lambda tick, seen=seen: seen.append(tick) or "", noise.random() < 0.3)
         drawing.to_svg(Lines([Trace("real", [Mark(low, 1), Mark(high, 1)])], axis, Axis("y")))
+        del seen[0]  # a trial, for the width of a label
         assert seen[0] <= low <= high <= seen[-1] and 2 <= len(set(seen)) == len(seen) <= 8
 
 

@@ -190,6 +190,11 @@ class _Table:
             raise BadInput(f"{self._path} lacks the column {name}")
         return self.columns[name]
 
+    def words(self, name: str) -> list[str]:
+        if "" in (texts := self.texts(name)):
+            raise self.error(texts.index(""), f"{name} is empty")
+        return texts
+
     def whole(self, name: str, least: int = 0) -> list[int]:
         """A time stamp in the form 1.55E+15 is refused: a spreadsheet has cut off its digits."""
         return self._parsed(name, _whole_number, least, "a whole number with all its digits")
@@ -250,7 +255,7 @@ def _dispatches(table: _Table) -> dict[tuple[str, int], Launch]:
     )
     launches: dict[tuple[str, int], Launch] = {}
     has_row_for_each_counter = "counter_name" in table.columns
-    columns = (_dispatch_keys(table), table.texts("kernel_name"), _shapes(table), starts, ends)
+    columns = (_dispatch_keys(table), table.words("kernel_name"), _shapes(table), starts, ends)
     for row, (key, kernel, shape, start, end) in enumerate(zip(*columns, strict=True)):
         if end < start:
             raise table.error(row, "the launch ends before it starts")
@@ -277,7 +282,7 @@ def _counted(table: _Table) -> list[Launch]:
     values: Iterable[tuple[tuple[str, int], str, float]]
     keys = _dispatch_keys(table)
     if "counter_name" in table.columns:
-        values = zip(keys, table.texts("counter_name"), table.numbers("counter_value"), strict=True)
+        values = zip(keys, table.words("counter_name"), table.numbers("counter_value"), strict=True)
     else:
         known = [name for name in table.columns if canonical(name) in (*EQUIVALENTS, *VMEM_PARTS)]
         values = [
@@ -292,7 +297,7 @@ def _counted(table: _Table) -> list[Launch]:
 
 
 def _statistics(table: _Table) -> list[Launch]:
-    columns = table.texts("kernel_name"), table.whole("calls", 1), table.numbers("totaldurationns")
+    columns = table.words("kernel_name"), table.whole("calls", 1), table.numbers("totaldurationns")
     return [
         Launch(kernel, None, total_ns / calls / 1e6 or None, calls)
         for kernel, calls, total_ns in zip(*columns, strict=True)
@@ -300,7 +305,7 @@ def _statistics(table: _Table) -> list[Launch]:
 
 
 def _printed(table: _Table) -> list[Launch]:
-    columns = table.texts("kernel_name"), table.texts("problem_size"), table.numbers("avg_ms")
+    columns = table.words("kernel_name"), table.words("problem_size"), table.numbers("avg_ms")
     return [
         Launch(kernel, size, time_ms or None)
         for kernel, size, time_ms in zip(*columns, strict=True)
