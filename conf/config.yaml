@@ -26,6 +26,8 @@ energy:
   idle_share: 0.2  # of the limit; assumed
   mi300a_watts: 550
   mi300x_watts: 750
+  mi325x_watts: 1000
+  mi350x_watts: 1000
   mi355x_watts: 1400
 
 fidelity: auto  # full, sampled, functional; auto is full when that is cheap

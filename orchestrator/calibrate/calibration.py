@@ -19,7 +19,7 @@ from orchestrator.cluster.connection import open_pool
 from orchestrator.cluster.ray_runtime import check_reachable
 from orchestrator.errors import EXIT_INCOMPLETE, EXIT_OK, BadInput, SweepError
 from orchestrator.report import wording
-from orchestrator.report.document import Document, to_markdown, to_terminal
+from orchestrator.report.document import lead_as_markdown, to_terminal
 from orchestrator.report.files import PAGE_FILE, SUMMARY_FILE, write_document
 from orchestrator.results.store import new_identity, open_store, write_yaml
 from orchestrator.sweep.provenance import take_snapshot
@@ -178,7 +178,7 @@ class _Calibration:
         files = [self._folder / name for name in OWN_FILES]
         status = "FAILED" if fit.failures else "FINISHED"
         outcome = " ".join(document.lead.alerts)
-        summary = to_markdown(Document(document.lead, []))
+        summary = lead_as_markdown(document.lead)
         self._mlflow.finish(status, metrics, files, lambda: False, outcome, summary)
         print(f"GPU:    gpu={self._folder / GPU_FILE}\nReport: {self._folder / PAGE_FILE}")
         print(f"MLflow: {self._mlflow.uri}" + ("" if self._mlflow.complete else " (incomplete)"))

@@ -124,12 +124,14 @@ def to_html(document: Document) -> str:
     return storable(environment.get_template("page.html.jinja").render(vars(document)))
 
 
+def lead_as_markdown(lead: Lead) -> str:
+    """Without its title."""
+    blocks = [_escape(lead.statement), *(f"**{_escape(alert)}**" for alert in lead.alerts)]
+    return "\n\n".join([*blocks, *map(_markdown_table, lead.tables), *map(_escape, lead.notes)])
+
+
 def to_markdown(document: Document) -> str:
-    lead = document.lead
-    blocks = [f"## {_escape(lead.title)}", _escape(lead.statement)]
-    blocks += [f"**{_escape(alert)}**" for alert in lead.alerts]
-    blocks += map(_markdown_table, lead.tables)
-    blocks += map(_escape, lead.notes)
+    blocks = [f"## {_escape(document.lead.title)}", lead_as_markdown(document.lead)]
     for section in document.sections:
         if section.in_summary:
             blocks += [f"### {_escape(section.title)}", *map(_escape, section.text)]

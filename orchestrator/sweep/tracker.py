@@ -10,7 +10,7 @@ from orchestrator.cluster.task import Task
 from orchestrator.config.settings import Settings
 from orchestrator.point import DESIGN, GridPoint, Status, Value
 from orchestrator.report import wording
-from orchestrator.report.document import Document, Lead, to_markdown
+from orchestrator.report.document import Lead, lead_as_markdown
 from orchestrator.results import accuracy
 from orchestrator.results.store import CONFIG_FILE, REPORT_FILES, Store
 from orchestrator.results.study import Study, is_study
@@ -76,7 +76,7 @@ class SweepTracker:
         files = [self._folder / name for name in (*REPORT_FILES, CONFIG_FILE, TABLE_FILE)]
         # Failures come first among the alerts.
         outcome = "" if passed else " ".join(lead.alerts) or "failed: see report.html"
-        summary = to_markdown(Document(lead, []))
+        summary = lead_as_markdown(lead)
         status = "FINISHED" if passed else "FAILED"
         self._link.finish(status, metrics, files, interrupted, outcome, summary)
         if not self._link.complete:

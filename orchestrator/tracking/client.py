@@ -28,7 +28,6 @@ if TYPE_CHECKING:
 
 DEFAULT_EXPERIMENT = "wavesweep"
 NETWORK_FILESYSTEMS = ("nfs", "cifs", "smb", "lustre", "gpfs", "beegfs", "ceph", "fuse", "9p")
-_KIND = {"mlflow.experimentKind": "custom_model_development"}  # else the UI shows its GenAI pages
 QUIET_ENVIRONMENT = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_MODEL_CATALOG_URI": "",
@@ -68,7 +67,7 @@ def _experiment_id(client: MlflowClient, name: str | None, artifacts: Path | Non
     name = name or DEFAULT_EXPERIMENT
     found = client.get_experiment_by_name(name)
     if found is None:
-        return client.create_experiment(name, artifacts.as_uri() if artifacts else None, _KIND)
+        return client.create_experiment(name, artifacts.as_uri() if artifacts else None)
     if found.lifecycle_stage == "deleted":  # it would keep its name taken
         client.restore_experiment(found.experiment_id)
     return found.experiment_id

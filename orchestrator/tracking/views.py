@@ -112,7 +112,7 @@ def _view(
         "columnOrder": [_NAME_COLUMN, "runDateAndNestInfo", "duration", *widths],
         "columnWidths": {
             _NAME_COLUMN: name_width,
-            "runDateAndNestInfo": 135,
+            "runDateAndNestInfo": 150,
             "duration": 85,
             **widths,
         },

@@ -16,6 +16,7 @@ from orchestrator.errors import BadInput
 from orchestrator.point import Result, Status
 from orchestrator.report.document import to_html
 from orchestrator.report.sections import build_document
+from orchestrator.results.energy import power_limit_w
 from orchestrator.results.study import Study
 from orchestrator.results.table import TABLE_FILE
 from orchestrator.sweep.description import describe
@@ -205,6 +206,12 @@ def test_work_that_follows_the_chip_is_paired_and_announced(tmp_path):
     results = results_of(f"grid.benchmark={tmp_path}/scaled.py", "gpu.xcds=[6,3]", outcome=outcome)
     assert Study(results).summary["speedup"].to_pylist() == [1, 1]
     assert "The work differs between designs in scaled" in report.headline(results)
+
+
+def test_every_timed_gpu_has_a_power_limit_of_its_own():
+    assumed = load_settings(["+sweep=smoke"]).resolved["energy"]
+    for gpu in filter(lambda gpu: gpu.timed, map(engine.load_gpu, engine.gpu_names())):
+        assert power_limit_w(gpu.to_dict(), assumed) == pytest.approx(assumed[f"{gpu.name}_watts"])
 
 
 def test_a_full_chip_draws_more_of_its_power_than_one_workgroup():
