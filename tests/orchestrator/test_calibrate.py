@@ -92,12 +92,13 @@ def test_a_quarter_of_the_benchmarks_is_held_out_unless_told_otherwise():
 
 
 @pytest.mark.parametrize("name", recipe_names())
-def test_shipped_recipes_are_valid(name, tmp_path):
-    """One whose GPU has no shipped measurements takes the user's."""
-    (own := tmp_path / "shoc_triad.csv").write_text("array_size,kernel_ms\n1024,0.005\n")
-    truth = [] if experiments.measurements_folder(name) else [f"ground_truth={own}"]
-    samples, _ = samples_of(f"recipe={name}", *truth)
-    assert {sample.point.gpu.name for sample in samples} == {name}
+def test_shipped_recipes_are_valid(name):
+    if experiments.measurements_folder(name):
+        samples, _ = samples_of(f"recipe={name}")
+        assert {sample.point.gpu.name for sample in samples} == {name}
+    else:
+        with pytest.raises(BadInput, match="name a file with ground_truth="):
+            samples_of(f"recipe={name}")
 
 
 @pytest.mark.parametrize("name", recipe_names())
