@@ -22,7 +22,7 @@ _LARGEST_CUT = 0.25
 _CUT_RUNS = 2  # the three lengths together, in units of the longest
 _MOST_TRIP_VARIATION = 0.04
 _MOST_JOINS = 8
-_MOST_CU_VARIATION = 0.01
+_MOST_CU_VARIATION, _MANY_ROUNDS = 0.01, 4
 _MOST_CU_LINES, _MOST_CU_FAR_LINES = 1e-2, 1e-4  # per instruction
 
 
@@ -53,13 +53,18 @@ def plan_sample(
     warming_rounds = l2_rounds / max(mean[Feature.FAR_LINES], _NO_LINES)
     dirtying_rounds = l2_rounds * gpu.l2_dirty_share / max(mean[Feature.DIRTIED_LINES], _NO_LINES)
 
-    def plan(dies: int, share: float) -> Plan:
+    def plan(dies: int, share: float, is_one_cu: bool = False) -> Plan:
         group_effort = survey.effort * dies / gpu.xcds * (share * _CUT_RUNS if share < 1 else 1)
         affordable = launch.groups if habits.communicates else budget / group_effort
-        windows = plan_windows(
-            launch.groups, launch.capacity, affordable, warming_rounds, dirtying_rounds
-        )
-        return Plan(dies, windows, share, windows.groups * group_effort)
+        if is_one_cu:  # the grid shrinks, so that this CU is as busy as the busiest
+            groups = divide_up(launch.groups, gpu.compute_units) * gpu.xcds
+            affordable *= _CUTS_BEYOND if is_arithmetic else 1
+            windows = plan_windows(groups, launch.capacity // gpu.cus_per_xcd, affordable, 0, 0)
+        else:
+            windows = plan_windows(
+                launch.groups, launch.capacity, affordable, warming_rounds, dirtying_rounds
+            )
+        return Plan(dies, windows, share, windows.groups * group_effort, is_one_cu)
 
     def cut(whole: Plan) -> Plan:
         if whole.effort <= budget * (1 if is_arithmetic else _CUTS_BEYOND):
@@ -70,7 +75,7 @@ def plan_sample(
         are_trips_equal = survey.variation(Feature.BRANCHES) <= _MOST_TRIP_VARIATION
         is_safe = care is Care.HASTY or (are_trips_equal and is_steady(survey, share))
         can_cut = share <= _LARGEST_CUT and is_safe
-        return plan(whole.dies, share) if can_cut else whole
+        return plan(whole.dies, share, whole.is_one_cu) if can_cut else whole
 
     whole_effort = launch.groups * survey.effort
     is_shared = habits.communicates or (habits.has_atomics and mean[Feature.ATOMIC_STEPS] > 0)
@@ -90,9 +95,12 @@ def plan_sample(
             is_costly = cut(chosen).effort > _CUTS_BEYOND * budget
         chosen = cut(plan(1, 1.0) if is_costly and can_slice else chosen)
         if is_costly and can_slice and _keeps_to_its_cu(launch, survey):
-            alone, most = _plan_one_cu(gpu, launch, survey, budget), _CUTS_BEYOND * budget
-            # Waves that never wait lock into patterns by when they start, which one CU may miss.
-            if (not is_arithmetic and alone.effort <= most) or chosen.effort > max(
+            alone, most = plan(1, 1.0, is_one_cu=True), _CUTS_BEYOND * budget
+            # Waves that never wait lock into patterns by when they start, and in a few rounds
+            # one CU may miss the slowest.
+            if is_arithmetic and has_many_rounds(launch):
+                chosen = cut(alone)
+            elif (not is_arithmetic and alone.effort <= most) or chosen.effort > max(
                 alone.effort, most
             ):
                 chosen = alone
@@ -111,13 +119,9 @@ def _keeps_to_its_cu(launch: Launch, survey: Survey) -> bool:
         survey.mean[Feature.LINES] < _MOST_CU_LINES * survey.mean[Feature.INSTRUCTIONS]
         and survey.mean[Feature.FAR_LINES] < _MOST_CU_FAR_LINES * survey.mean[Feature.INSTRUCTIONS]
         and survey.variation(Feature.INSTRUCTIONS) < _MOST_CU_VARIATION
-        and launch.occupancy.waves_per_group % SIMDS == 0
+        and (launch.occupancy.waves_per_group % SIMDS == 0 or has_many_rounds(launch))
     )
 
 
-def _plan_one_cu(gpu: GpuConfig, launch: Launch, survey: Survey, budget: float) -> Plan:
-    """The grid shrinks to what dies of one CU would need, for it to be as busy as the busiest."""
-    groups = divide_up(launch.groups, gpu.compute_units) * gpu.xcds
-    capacity, group_effort = launch.capacity // gpu.cus_per_xcd, survey.effort / gpu.xcds
-    windows = plan_windows(groups, capacity, budget / group_effort, 0, 0)
-    return Plan(1, windows, 1.0, windows.groups * group_effort, is_one_cu=True)
+def has_many_rounds(launch: Launch) -> bool:
+    return launch.groups >= _MANY_ROUNDS * launch.capacity

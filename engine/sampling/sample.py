@@ -15,7 +15,7 @@ from engine.gpu import LINE_BYTES
 from engine.sampling.cuts import HURRIED_TRIPS, Cut, main_loop_end
 from engine.sampling.habits import Habits
 from engine.sampling.journal import Journal
-from engine.sampling.plan import Plan
+from engine.sampling.plan import Plan, has_many_rounds
 from engine.sampling.regularity import lines_between_dies
 from engine.sampling.scouts import Feature
 from engine.sampling.survey import Survey
@@ -196,6 +196,8 @@ class Sample:
         )
         if share < 1:
             cut.apply(chip, launch)
+            if has_many_rounds(launch):  # in few, the first waves' starts decide how they lock
+                chip.shorten_dispatch(share)
         is_exact = survey.is_whole or survey.variation(Feature.INSTRUCTIONS) < _EXACT_VARIATION
         mean = survey.mean[Feature.INSTRUCTIONS] if is_exact and share == 1 else None
         # The skipped part of a round's waves would have evicted what they loaded.

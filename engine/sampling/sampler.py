@@ -29,7 +29,7 @@ _LEAST_JOINING_WAVE = 60_000  # instructions. In a shorter one, joining tiles we
 _MOST_VARIATION = 0.3  # beyond it, a few scouts say too little
 ACCEPTED_ERROR = 0.045
 # A doubtful sample is replaced by a larger one, and that by a full run of up to this effort.
-_GROWTH, _BEARABLE_EFFORT = 4, 1.5e9
+_GROWTH, _ARITHMETIC_GROWTH, _BEARABLE_EFFORT = 4, 16, 1.5e9
 
 
 class Sampler:
@@ -78,7 +78,8 @@ class Sampler:
             return estimate
         if estimate.slice_error > ACCEPTED_ERROR / 2:
             care = Care.WARY_OF_SLICES
-        larger = plan_sample(gpu, launch, habits, survey, SAMPLE_EFFORT * _GROWTH, care)
+        growth = _ARITHMETIC_GROWTH if survey.is_arithmetic else _GROWTH
+        larger = plan_sample(gpu, launch, habits, survey, SAMPLE_EFFORT * growth, care)
         if larger is not None and larger != plan:
             restore_caches()
             estimate = self._sample(survey, larger)

@@ -132,8 +132,13 @@ class Chip:
         self.drop_from_l2(launch.constants.offset, launch.kernel.kernarg_bytes)
 
     def keep_to_one_cu(self) -> None:
-        """For this launch, a die has no others."""
+        """For this launch, a die has no others. It gets only its share of the dispatcher."""
         self._state["cus_per_xcd"] = 1
+        self._state["dispatch_cycles"] *= self.gpu.cus_per_xcd
+
+    def shorten_dispatch(self, share: float) -> None:
+        """For this launch, as its waves are, so that dispatch holds up no more than it would."""
+        self._state["dispatch_cycles"] *= share
 
     def share_fetches(self, share: float) -> None:
         """For this launch, absent dies bear all but that share of what an access costs HBM."""
@@ -203,6 +208,7 @@ class Chip:
         events = self._die_events.sum(0) + self._fabric_events
         tally = Tally(np.concatenate([events, self._profile.view(np.int64)]))
         tally.events["infinity_cache_cycles"] /= self._rounding
+        tally.events["dispatch_cycles"] *= self._state["cus_per_xcd"] / self.gpu.cus_per_xcd
         return tally
 
     def set_clock(self, cycle: int) -> None:

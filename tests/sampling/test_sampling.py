@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import engine
+import experiments
 from tests.timing.bench import Bench
 
 SMALL_CHIP = dict(xcds=2, cus_per_xcd=4, hbm_gbps=200, l2_bytes=2**18, infinity_cache_bytes=2**22)
@@ -33,6 +34,15 @@ def test_a_sample_agrees_with_the_full_run(name):
     assert sampled.sampled
     assert sampled.time_ms == pytest.approx(full.time_ms, rel=0.05)
     assert sampled.instructions == pytest.approx(full.instructions, rel=0.01)
+
+
+@pytest.mark.parametrize(("groups", "fmas"), [(4096, 16384), (30_000, 2048)])
+def test_single_waves_are_sampled_whether_they_lock_or_wait_for_dispatch(groups, fmas):
+    benchmark, gpu = experiments.find_benchmark("fp32_throughput"), engine.load_gpu("mi300a")
+    point = dict(num_blocks=groups, threads_per_block=64, fmas_per_thread=fmas, warmup_launches=0)
+    full, sampled = (experiments.run_point(benchmark, point, gpu, f) for f in ("full", "sampled"))
+    assert sampled.fidelity == "sampled"
+    assert sampled.counters["cycles"] == pytest.approx(full.counters["cycles"], rel=0.03)
 
 
 def test_skipped_work_warms_the_cache_that_it_fits():
