@@ -130,6 +130,8 @@ def test_preswizzled_scales_verify(storage, mi):
 
 
 DIRECT = {"load_A": "BufferToLDS", "load_B": "BufferToLDS"}
+DIRECT_SCALES = {"loadScale_A": "BufferToLDS", "loadScale_B": "BufferToLDS"}
+STAGGERED = DIRECT | {"prefetchInFlight": 2, "prefetchLDSFactor": 2}
 EARLY_SCALES = {"swizzleScale": True, "prefetchScale": True}
 PADDED_SCALES = {"scaleLayout_A": "padded", "scaleLayout_B": "padded"}
 
@@ -138,8 +140,9 @@ PADDED_SCALES = {"scaleLayout_A": "padded", "scaleLayout_B": "padded"}
     "pipeline",
     [
         DIRECT | EARLY_SCALES | {"prefetchInFlight": 4, "prefetchMixMemOps": True},
-        DIRECT
-        | {"prefetchInFlight": 3, "loadScale_A": "BufferToLDS", "loadScale_B": "BufferToLDS"},
+        DIRECT | DIRECT_SCALES | {"prefetchInFlight": 3},
+        STAGGERED | DIRECT_SCALES | {"wgts": "64x64x256", "swizzleScale": True},
+        STAGGERED | DIRECT_SCALES | {"mi": "32x32x64", "prefetchInFlight": 3, "streamK": "TwoTile"},
         EARLY_SCALES | {"prefetchInFlight": 1, "sts": "32x8/32x8", "prefetchMixMemOps": True},
         EARLY_SCALES | {"prefetchInFlight": 3, "streamK": "Standard", "numWGs": 3},
         {"prefetchInFlight": 4, "load_A": "GlobalToVGPR", "load_B": "GlobalToLDSViaVGPR"},

@@ -66,6 +66,15 @@ def test_prefetching_hides_latency():
     assert waiting > 1.15 * time_on_small_chip(one_tile_a_cu)
 
 
+def test_staggered_steps_hide_more_latency_in_as_much_lds():
+    direct = {"arch": "gfx950", "load_A": "BufferToLDS", "load_B": "BufferToLDS", "mi": "32x32x16"}
+    options = TUNED | direct | {"wgts": "256x128x64", "K": 4096}
+    staggered = options | {"prefetchInFlight": 2, "prefetchLDSFactor": 2}
+    kernels = [generate(Combination.of(each).solution) for each in (options, staggered)]
+    assert kernels[0].info.lds_bytes == kernels[1].info.lds_bytes
+    assert time_on_small_chip(options) > 1.08 * time_on_small_chip(staggered)
+
+
 def test_one_tile_too_many_costs_a_round_and_stream_k_saves_it():
     options = TUNED | {"wgts": "256x128x64", "N": 128, "K": 4096}
     one_round = time_on_small_chip(options | {"M": 8 * 256})

@@ -38,6 +38,7 @@ class Window:
     bank_row: int
     widest_direct_load: int
     prefetch_depth: int
+    is_staggered: bool
     padding: tuple[int, ...] = (0, 0)
     swizzle_lines: int = 0
     """How many lines share one XOR pattern; 0 without a swizzle."""
@@ -77,7 +78,7 @@ class Window:
         if self.route == TO_VGPR:
             return 0
         if self.route == TO_LDS:
-            return self.prefetch_depth + 1
+            return self.prefetch_depth + (not self.is_staggered)
         # A step that comes through registers needs no buffer while it is under way.
         return 2 if self.prefetch_depth >= 2 else 1
 
@@ -103,6 +104,19 @@ def mfmas_per_slice(solution: Solution) -> int:
 
 def slices_per_step(solution: Solution) -> int:
     return solution.tile[2] // (solution.instruction.depth * mfmas_per_slice(solution))
+
+
+def staggers_steps(solution: Solution) -> bool:
+    """Whether LDS reads run on into the next step: see template/staggered_steps.h."""
+    paths = [f"load_{side}" for side in SIDES]
+    paths += [f"loadScale_{side}" for side in SIDES if solution.has_block_scales(side)]
+    if solution.prefetchInFlight < 2 or solution.prefetchLDSFactor != 2:
+        return False
+    slices = slices_per_step(solution)
+    multiplies = slices * mfmas_per_slice(solution)
+    multiplies *= math.prod(wave_tiles(solution, side) for side in SIDES)
+    are_direct = all(solution.route(path) == TO_LDS for path in paths)
+    return are_direct and slices % 2 == 0 and multiplies % 4 == 0
 
 
 def run_length(solution: Solution, side: str) -> int:
@@ -225,5 +239,6 @@ def _window(solution: Solution, path_option: str, **fields: Any) -> Window:
         bank_row=BANK_ROW_BYTES[solution.arch],
         widest_direct_load=WIDEST_ACCESS if solution.arch == "gfx950" else WORD_BYTES,
         prefetch_depth=solution.prefetchInFlight,
+        is_staggered=staggers_steps(solution),
         **fields,
     )

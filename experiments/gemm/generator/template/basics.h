@@ -48,6 +48,13 @@ template <u32 Count, class Action> INLINE void each_index(Action action) {
 // Moves a value that all lanes agree on into a scalar register.
 INLINE u32 uniform(u32 value) { return __builtin_amdgcn_readfirstlane(value); }
 
+// The same, and the compiler forgets how the value came about.
+INLINE u32 hidden(u32 value) {
+  value = uniform(value);
+  asm("" : "+s"(value));
+  return value;
+}
+
 INLINE u32 thread_id() { return __builtin_amdgcn_workitem_id_x(); }
 INLINE u32 lane_id() { return thread_id() % WaveSize; }
 INLINE u32 wave_id() { return uniform(thread_id() / WaveSize); }

@@ -107,7 +107,8 @@ struct Epilogue {
   }
 
   // Stores whole quads, or else one element of each. All loads go first, to overlap.
-  template <int Count> INLINE void store_strip(const Strip& strip, u32 n, u32 element) const {
+  template <int Count, bool ReadsC = true>
+  INLINE void store_strip(const Strip& strip, u32 n, u32 element) const {
     using Values = Vector<Accumulator, Count>;
     auto place = [=](u32 index) {
       Place in_tile = stored_place(index % Quads);
@@ -117,14 +118,15 @@ struct Epilogue {
     auto inside = [&](Place at) { return at.row < rows_left & at.column < columns_left; };
 
     Vector<TypeC, Count> from_c[TilesM * Quads];
-    UNROLL for (u32 index = 0; index < TilesM * Quads; ++index)
+    UNROLL for (u32 index = 0; ReadsC && index < TilesM * Quads; ++index)
       from_c[index] = c.load<Count>(place(index), inside(place(index)));
     UNROLL for (u32 index = 0; index < TilesM * Quads; ++index) {
       Quad quad = strip[index / Quads][index % Quads];
       Values sums;
       if constexpr (Count == 4) sums = quad;
       else sums = quad[element];
-      Values result = combine(sums, __builtin_convertvector(from_c[index], Values));
+      Values result = alpha * sums;
+      if constexpr (ReadsC) result = combine(sums, __builtin_convertvector(from_c[index], Values));
       auto rounded = __builtin_convertvector(result, Vector<TypeD, Count>);
       d.store<Count>(place(index), inside(place(index)), rounded);
     }
@@ -137,6 +139,8 @@ struct Epilogue {
       UNROLL for (u32 m = 0; m < TilesM; ++m) arrange_for_store(sums.tiles[n][m], strip[m]);
       if (splits_a_quad) {
         NO_UNROLL for (u32 element = 0; element < 4; ++element) store_strip<1>(strip, n, element);
+      } else if (beta == 0) {
+        store_strip<4, false>(strip, n, 0);
       } else {
         store_strip<4>(strip, n, 0);
       }

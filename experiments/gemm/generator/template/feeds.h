@@ -203,15 +203,19 @@ template <class Data, class Scales> struct Operand {
         scales(arguments.scales, batch, row, wave_row),
         single_scale(arguments.single_scale) {}
 
-  template <bool InTail> INLINE Slice fetch(u32 step, u32 index) const {
-    Slice slice;
-    UNROLL for (u32 tile = 0; tile < Data::Tiles; ++tile) {
-      slice.elements[tile] = data.template fetch<InTail>(step, tile, index);
+  template <bool InTail> INLINE void fetch_scales(Slice& slice, u32 step, u32 index) const {
+    UNROLL for (u32 tile = 0; tile < Data::Tiles; ++tile)
       if constexpr (HasBlockScales)
         slice.scales[tile] = scales.template fetch<InTail>(step, tile, index);
       else
         slice.scales[tile] = single_scale;
-    }
+  }
+
+  template <bool InTail> INLINE Slice fetch(u32 step, u32 index) const {
+    Slice slice;
+    fetch_scales<InTail>(slice, step, index);
+    UNROLL for (u32 tile = 0; tile < Data::Tiles; ++tile)
+      slice.elements[tile] = data.template fetch<InTail>(step, tile, index);
     return slice;
   }
 

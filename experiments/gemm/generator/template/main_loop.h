@@ -13,6 +13,9 @@ struct Sums {
   TileSums tiles[TilesN][TilesM];
 };
 
+// Those that would take over half of the VGPRs.
+constexpr bool SumsAreInAgprs = sizeof(Sums) / 4 > 128;
+
 // The first row and column of a workgroup's tile of D.
 struct Corner {
   u32 batch;
@@ -34,6 +37,8 @@ template <class Fragment> INLINE MfmaInput mfma_input(const Fragment& fragment, 
 struct DoNothing {
   template <class Row> INLINE void operator()(Row) const {}
 };
+
+template <class Loop> struct StaggeredSteps;
 
 struct MainLoop {
   Operand<A, ScalesA> a;
@@ -76,24 +81,27 @@ struct MainLoop {
     return {a.fetch<InTail>(step, index), b.fetch<InTail>(step, index)};
   }
 
+  template <bool InTail> INLINE void finish(Slice& slice, u32 step, u32 index, u32 depth) {
+    a.finish<InTail>(slice.a, step, index, depth);
+    b.finish<InTail>(slice.b, step, index, depth);
+  }
+
   // A row is the instructions that share a fragment of B. `before_row` is called with its Index.
   template <bool InTail, class Action>
   INLINE void multiply(Slice& slice, u32 step, u32 index, u32 depth, Action before_row) {
-    a.finish<InTail>(slice.a, step, index, depth);
-    b.finish<InTail>(slice.b, step, index, depth);
+    finish<InTail>(slice, step, index, depth);
     each_index<RowsPerSlice>([&](auto row) INLINED {
       before_row(row);
-      multiply_row(slice, row.value / TilesN, row.value % TilesN);
+      UNROLL for (u32 m = 0; m < TilesM; ++m)
+        multiply_tile(slice, row.value / TilesN, row.value % TilesN, m);
     });
   }
 
-  INLINE void multiply_row(const Slice& slice, u32 part, u32 n) {
-    UNROLL for (u32 m = 0; m < TilesM; ++m) {
-      MfmaInput from_a = mfma_input(slice.a.elements[m], part);
-      MfmaInput from_b = mfma_input(slice.b.elements[n], part);
-      TileSums& tile = sums.tiles[n][m];
-      tile = MFMA(from_a, from_b, tile, slice.a.scales[m], slice.b.scales[n]);
-    }
+  INLINE void multiply_tile(const Slice& slice, u32 part, u32 n, u32 m) {
+    MfmaInput from_a = mfma_input(slice.a.elements[m], part);
+    MfmaInput from_b = mfma_input(slice.b.elements[n], part);
+    TileSums& tile = sums.tiles[n][m];
+    tile = MFMA(from_a, from_b, tile, slice.a.scales[m], slice.b.scales[n]);
   }
 
   template <u32 Stage> INLINE void multiply_step(u32 step, u32 end) {
@@ -136,7 +144,7 @@ struct MainLoop {
     else return step + 1 < end && run_stages<Stage + 1>(step + 1, end);
   }
 
-  INLINE void run_whole_steps(u32 first, u32 end) {
+  INLINE void run_steps_in_turn(u32 first, u32 end) {
     each_feed([=](auto& feed) INLINED { feed.start(first, end); });
     if constexpr (PrefetchDepth >= 1) request(0, first, end);
     if constexpr (PrefetchDepth >= 2) {
@@ -147,6 +155,11 @@ struct MainLoop {
     }
     NO_UNROLL for (u32 step = first; step < end; step += Stages)
       if (!run_stages<0>(step, end)) break;
+  }
+
+  template <class Loop = MainLoop> INLINE void run_whole_steps(u32 first, u32 end) {
+    if constexpr (StaggersSteps) StaggeredSteps<Loop>{*this}.run(first, end);
+    else run_steps_in_turn(first, end);
     // Requests past the last step bring nothing, but a direct one still writes zeros to LDS.
     wait_for_direct_loads<0>();
     each_feed([](auto& feed) { feed.restart(); });
@@ -165,10 +178,9 @@ struct MainLoop {
     barrier();
   }
 
-  // Sums that take over half of the VGPRs must stay in AGPRs. Left to itself, the compiler moves
-  // them to and fro within the loops, and spills.
+  // Left to itself, the compiler moves them to and fro within the loops, and spills.
   INLINE void hold_sums() {
-    if constexpr (sizeof(Sums) / 4 > 128)
+    if constexpr (SumsAreInAgprs)
       UNROLL for (u32 n = 0; n < TilesN; ++n)
         UNROLL for (u32 m = 0; m < TilesM; ++m) asm volatile("" : "+a"(sums.tiles[n][m]));
   }

@@ -32,7 +32,9 @@ struct Region {
     u64 left = matrix.strides.size - origin;
     u64 address = u64(matrix.data) + origin;
     base = (char*)(IN_GLOBAL char*)(u64(uniform(address >> 32)) << 32 | uniform(address));
-    size = uniform(!wanted ? 0 : left >> 32 ? Outside : smaller(left, Outside));
+    u32 high = left >> 32;
+    if constexpr (StaggersSteps) high = hidden(high);  // or it is compared in the vector ALU
+    size = uniform(!wanted ? 0 : high ? Outside : smaller(left, Outside));
   }
 
   INLINE __amdgpu_buffer_rsrc_t descriptor() const {
@@ -73,15 +75,18 @@ struct Region {
   }
 
   // Lane i's bytes go to `destination` + i * Bytes. This is assembly because the compiler would
-  // wait for its builtin before every LDS read, which undoes prefetching.
+  // wait for its builtin before every LDS read, which undoes prefetching. It copies the descriptor,
+  // which is quicker than the wait states that one from the vector ALU might need.
   template <int Bytes> INLINE void load_to_lds(u32 offset, IN_LDS char* destination) const {
     u32 address = (u64)destination;
-    if constexpr (Bytes == 4)
-      asm volatile("s_nop 4\n\tbuffer_load_dword %0, %1, 0 offen lds"
-                   : : "v"(offset), "s"(descriptor()), "{m0}"(address) : "memory");
-    else
-      asm volatile("s_nop 4\n\tbuffer_load_dwordx4 %0, %1, 0 offen lds"
-                   : : "v"(offset), "s"(descriptor()), "{m0}"(address) : "memory");
+    u64 limits = u64(RawBufferFlags) << 32 | size;
+#define LOAD_TO_LDS(opcode)                                                              \
+  asm volatile("s_mov_b64 s[24:25], %1\n\ts_mov_b64 s[26:27], %2\n\t" opcode             \
+               " %0, s[24:27], 0 offen lds"                                              \
+               : : "v"(offset), "s"(base), "s"(limits), "{m0}"(address)                  \
+               : "memory", "s24", "s25", "s26", "s27")
+    if constexpr (Bytes == 4) LOAD_TO_LDS("buffer_load_dword");
+    else LOAD_TO_LDS("buffer_load_dwordx4");
   }
 };
 
@@ -132,7 +137,9 @@ template <class Input> struct GlobalWindow {
 template <class Input> struct LdsWindow {
   u32 start;
 
-  INLINE LdsWindow(u32 buffer) : start(Input::LdsStart + buffer * Input::LdsBufferBytes) {}
+  INLINE LdsWindow(u32 buffer) : start(Input::LdsStart + buffer * Input::LdsBufferBytes) {
+    if constexpr (StaggersSteps) start = hidden(start);  // or it spoils the immediate offsets
+  }
 
   // Permutes the 16-byte chunks within each row of banks. It is its own inverse.
   static INLINE u32 swizzled(u32 offset) {

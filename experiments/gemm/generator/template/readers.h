@@ -68,7 +68,10 @@ template <class Input> struct ElementReader {
         __builtin_memcpy(words + word, &element, Bits / 8);
       } else {
         u32 code = element;
-        if constexpr (Bits == 6) code |= window.template load<1>(line, byte + 1, k + index) << 8;
+        if constexpr (Bits == 6) {  // the byte after the last of a buffer may be another's
+          u32 last_byte = byte + (row * Bits % 8 > 8 - Bits);
+          code |= window.template load<1>(line, last_byte, k + index) << 8;
+        }
         code = code >> (row * Bits % 8) & ((1 << Bits) - 1);
         words[word] |= code << shift;
         if (shift + Bits > 32) words[word + 1] |= code >> (32 - shift);
