@@ -112,8 +112,8 @@ staged_copy_gbps: 5  # fitted on the MI300A
 first_launch_us: 510  # fitted on the MI300A
 
 power_valu: 0.05  # fitted
-power_matrix: 0.7  # fitted on AMD's sustained clock in a bf16 GEMM (docs/aiter.md)
-power_f16: 0.16  # fitted on that in an f16 GEMM
+power_matrix: 0.76  # fitted on AMD's sustained clock in a bf16 GEMM (docs/aiter.md)
+power_f16: 0.17  # fitted on that in an f16 GEMM
 power_f8f6f4: 0  # ISA: it has none
 power_lds: 0.3711  # fitted
 power_l1: 0.1901  # fitted

@@ -14,4 +14,4 @@ hbm_crowding_ns: 180  # fitted on the MI355X
 
 profiled_launch_us: 1.5  # fitted on the MI355X
 
-power_headroom: 0.36  # fitted
+power_headroom: 0.33  # fitted
