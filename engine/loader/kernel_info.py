@@ -63,12 +63,15 @@ def describe_kernel(
     if ".reqd_workgroup_size" in metadata:
         x, y, z = map(_count, metadata[".reqd_workgroup_size"])
         required_size = (x, y, z)
-    kernarg_bytes = _count(metadata.get(".kernarg_segment_size", 0))
+    arguments = tuple(map(_argument, metadata.get(".args", ())))
+    # Hand-written metadata may list arguments beyond its own size, as some of aiter's does.
+    ends = [argument.offset + argument.size for argument in arguments]
+    kernarg_bytes = max([_count(metadata.get(".kernarg_segment_size", 0)), *ends])
     kernel = KernelInfo(
         name=name,
         entry=entry,
         descriptor=descriptor,
-        arguments=tuple(map(_argument, metadata.get(".args", ()))) if metadata else None,
+        arguments=arguments if metadata else None,
         kernarg_bytes=max(kernarg_bytes, descriptor.kernarg_bytes),
         lds_bytes=descriptor.lds_bytes,
         scratch_bytes=descriptor.scratch_bytes,
@@ -105,9 +108,6 @@ def _inconsistency(kernel: KernelInfo) -> str | None:
     descriptor = kernel.descriptor
     if kernel.kernarg_bytes > _MAX_KERNARG_BYTES:
         return f"claims {kernel.kernarg_bytes} bytes of arguments"
-    for argument in kernel.arguments or ():
-        if argument.offset + argument.size > kernel.kernarg_bytes:
-            return f"has an argument beyond its {kernel.kernarg_bytes} bytes of arguments"
     enabled_sgprs = sum(USER_SGPR_WIDTHS[name] for name in descriptor.user_sgprs)
     if enabled_sgprs + descriptor.preload_dwords > descriptor.user_sgpr_count:
         return f"enables more than the {descriptor.user_sgpr_count} user SGPRs that it counts"
