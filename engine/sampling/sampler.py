@@ -51,7 +51,7 @@ class Sampler:
         if self._habits.communicates and first.multiplies_tiles and is_short and not is_hasty:
             return None
         self.survey = survey = self._survey(first, is_hasty)
-        if survey is None:
+        if survey is None or self._is_a_modest_product(survey):
             return None
         restore_caches = self._chip.save_caches()
         try:
@@ -139,6 +139,12 @@ class Sampler:
             return True
         loops = list(flow.in_loops)
         return hurried is None or bool(((hurried.executions > 0) & (executions == 0))[loops].any())
+
+    def _is_a_modest_product(self, survey: Survey) -> bool:
+        """The L2s may hold so much of it that its sample would be too doubtful to keep."""
+        gpu, effort = self._chip.gpu, self._launch.groups * survey.effort
+        is_small = survey.footprint < 2 * gpu.xcds * gpu.l2_bytes
+        return survey.multiplies_tiles and is_small and effort < _HASTY_EFFORT
 
     def _is_cheap(self, survey: Survey) -> bool:
         limit = _ARITHMETIC_FULL_EFFORT if survey.is_arithmetic else FULL_EFFORT
