@@ -36,11 +36,10 @@ def test_more_of_anything_costs_no_more_than_a_twentieth(work, name, kib, factor
 
 
 @pytest.mark.parametrize("gbps", [100, 200, 300])
-def test_a_stream_follows_hbm(gbps):
+def test_a_stream_follows_hbm_if_enough_waves_hide_its_latency(gbps):
     count = 2**20
-    assert 8 * count / microseconds("stream", count, hbm_gbps=gbps) / 1000 == pytest.approx(
-        gbps, rel=0.1
-    )
+    time_us = microseconds("stream", count, hbm_gbps=gbps, cus_per_xcd=16)
+    assert 8 * count / time_us / 1000 == pytest.approx(gbps, rel=0.1)
 
 
 def test_a_stream_works_without_an_infinity_cache():
