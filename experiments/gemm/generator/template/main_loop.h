@@ -191,7 +191,11 @@ struct MainLoop {
     hold_sums();
     run_whole_steps(first, whole_end);
     hold_sums();
-    if (whole_end < end) run_tail(whole_end, k % TileK);
+    if (whole_end < end) {
+      run_tail(whole_end, k % TileK);
+      // Where paths join, the compiler may leave too few wait states after the last MFMA.
+      asm volatile("s_nop 15\n\ts_nop 3" ::: "memory");
+    }
     hold_sums();
   }
 };
