@@ -24,7 +24,7 @@ _SURELY_CHEAP_EFFORT = 1e6
 _LONGEST_WARMING_RUN = 1024
 _CHECKS_OF_A_RUN = 32  # of launches whose arguments differ
 _REUSE_ERROR = 0.01
-_LEAST_ERROR = 0.005  # skipped work leaves the caches nearly, but not quite, as they would be
+_LEAST_ERROR = 0.015  # skipped work leaves the caches nearly, but not quite, as they would be
 
 
 class SampledExecutor(TimedExecutor):

@@ -29,6 +29,7 @@ from engine.timing.totals import executions_of
 _WINDOWS_ERROR, _SLICE_ERROR, _CUTS_ERROR = 0.012, 0.015, 0.015
 _UNEVEN_ERROR, _ONE_CU_ERROR = 0.03, 0.015
 _NOTABLE_SHARE = 0.1
+_REVISITS = 1.5
 _RELIEF_ERROR = 0.12  # of what the sharing of fetches saves
 _JOIN_WEIGHT = 0.3  # the share of the time that a share of further instructions has added
 _EXACT_VARIATION = 0.02
@@ -326,10 +327,26 @@ class Sample:
             chip.empty_l2()
         if not self._fits:
             chip.displace(chip.gpu.infinity_cache_bytes // LINE_BYTES * is_partial)
+            if self._revisits:
+                self._leave_a_share()
         elif fetched > 0.02 * self._footprint:
             for offset, size, is_written in self._survey.extents:
                 if size <= chip.gpu.infinity_cache_bytes:
                     chip.stream_through(offset, size, is_written)
+
+    @property
+    def _revisits(self) -> bool:
+        """Whether it comes back to its lines, so that what a cache keeps of them will be of use."""
+        touched = self._survey.mean[Feature.FAR_LINES] * self._launch.groups * LINE_BYTES
+        return touched > _REVISITS * self._footprint
+
+    def _leave_a_share(self) -> None:
+        """The end of each range, as far as the Infinity Cache has room."""
+        extents = self._survey.extents
+        share = self._chip.gpu.infinity_cache_bytes / sum(size for _, size, _ in extents)
+        for offset, size, is_written in extents:
+            if share > _NOTABLE_SHARE and (kept := int(size * min(share, 1))):
+                self._chip.stream_through(offset + size - kept, kept, is_written)
 
 
 def _extended(tally: Tally, start: Tally, instructions: float) -> Tally | None:

@@ -3,6 +3,7 @@ import pytest
 
 import engine
 import experiments
+from engine.sampling import sampler
 from tests.timing.bench import Bench
 
 SMALL_CHIP = dict(xcds=2, cus_per_xcd=4, hbm_gbps=200, l2_bytes=2**18, infinity_cache_bytes=2**22)
@@ -118,3 +119,19 @@ def test_a_copy_among_skipped_launches_is_incomplete():
     bench.gpu.repeat(2000, body)
     with pytest.raises(engine.IncompleteOutputError):
         copied.numpy()
+
+
+def test_a_sampled_warm_up_leaves_a_share_of_a_table_that_outgrows_the_cache(monkeypatch):
+    monkeypatch.setattr(sampler, "FULL_EFFORT", 0)
+    monkeypatch.setattr(sampler, "_HASTY_EFFORT", 0)
+    monkeypatch.setattr(sampler, "SAMPLE_EFFORT", 1e4)
+
+    def hit_rate(fidelity):
+        bench, count = Bench(fidelity, **SMALL_CHIP), 5 * 2**18
+        places = np.random.default_rng(0).integers(count, size=2**18, dtype=np.int32)
+        arrays = bench.gpu.to_device(places), bench.gpu.zeros(count), bench.gpu.zeros(2**18)
+        bench.gpu.warm_up(1, lambda: bench.launch("gather", 2**10, 256, *arrays))
+        assert bench.gpu.sampled == (fidelity == "sampled")
+        return bench.launch("gather", 16, 256, *arrays).counters["infinity_cache_hit_rate"]
+
+    assert hit_rate("sampled") == pytest.approx(hit_rate("full"), abs=0.3)
