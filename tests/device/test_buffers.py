@@ -1,4 +1,3 @@
-import gc
 import itertools
 import os
 import random
@@ -126,12 +125,16 @@ def test_random_allocations_never_overlap_and_start_as_zeros(shared):
 
 
 def test_shared_memory_has_one_address_and_is_a_file():
-    gc.collect()
-    memory = DeviceMemory(GIB, shared=True, unified=True)
-    gpu = engine.Device("mi300x", "functional", memory=memory)
-    buffer = gpu.to_device(np.frombuffer(b"shared", np.uint8))
-    assert buffer.bytes.ctypes.data == buffer.address
-    assert os.pread(gpu.memory.arena.file, 6, buffer.offset) == b"shared"
+    """In a process of its own, since Triton's tests keep that address."""
+    program = """
+import os, numpy as np, engine
+from engine.emulator.memory import DeviceMemory
+memory = DeviceMemory(1 << 30, shared=True, unified=True)
+gpu = engine.Device("mi300x", "functional", memory=memory)
+buffer = gpu.to_device(np.frombuffer(b"shared", np.uint8))
+print(buffer.bytes.ctypes.data == buffer.address, os.pread(memory.arena.file, 6, buffer.offset))
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "True b'shared'\n"
 
 
 def test_devices_work_under_a_limit_on_addresses():

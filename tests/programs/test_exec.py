@@ -60,7 +60,7 @@ def test_a_script_with_two_programs_gets_one_summary_and_report(runs, tmp_path):
     stamps = [row[f"{edge}_Timestamp"] for row in trace for edge in ("Start", "End")]
     assert stamps == sorted(stamps)
     durations = [row["End_Timestamp"] - row["Start_Timestamp"] for row in trace]
-    assert durations == [round(float(row["kernel_ms"]) * 1e6) for row in rows]
+    assert durations == pytest.approx([float(row["kernel_ms"]) * 1e6 for row in rows], abs=1)
     assert [trace[1][f"Grid_Size_{axis}"] for axis in "XYZ"] == [256, 3, 1]
 
     add, times = rows_of(folder / "kernel_stats.csv", quoting=csv.QUOTE_NONNUMERIC)

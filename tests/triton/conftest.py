@@ -16,10 +16,12 @@ def pytest_pycollect_makemodule(module_path, parent):
 
 
 @pytest.fixture(autouse=True)
-def repeatable(monkeypatch):
+def repeatable(monkeypatch, cache):
     import torch
 
     monkeypatch.setenv("TRITON_DEFAULT_FP_FUSION", "1")  # Triton 3.9 warns without it
+    # Triton would hand out another checkout's kernels, with that one's paths in their line tables.
+    monkeypatch.setenv("TRITON_CACHE_DIR", str(cache.mkdir("triton")))
     torch.manual_seed(0)
 
 

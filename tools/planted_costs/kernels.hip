@@ -1,6 +1,9 @@
 // Each kernel has one cost, on the line that is marked with its cause. FIXED takes it out, as the
 // kernel's author would.
 #include <hip/hip_runtime.h>
+#ifndef FIXED
+#define FIXED 0
+#endif
 #define KERNEL extern "C" __global__ void
 #define THREAD (blockIdx.x * blockDim.x + threadIdx.x)
 

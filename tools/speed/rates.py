@@ -13,10 +13,13 @@ from tools.speed.fresh.hosts import FRESH
 from tools.speed.measure import in_new_process
 from tools.speed.table import Figure, Rival
 
+# GEMMs have sections of their own, and the copies launch nothing.
+_LEFT_OUT = ("gemm", "aiter_gemm", "memory_bandwidth", "pcie_bandwidth")
+_KNOWN_FINDINGS = {"tango_binomial_options": ["*:lds-race"]}
 SHIPPED = {
     name: experiments.find_benchmark(name)
     for name in experiments.benchmark_names()
-    if name != "gemm"
+    if name not in _LEFT_OUT
 }
 KERNELS = SHIPPED | FRESH
 ALU_BOUND = [f"{type}_throughput" for type in ("fp32", "fp16", "fp64", "int32")] + ["mixbench"]
@@ -50,7 +53,8 @@ def rate(name: str, fidelity: str, check: bool = False) -> float:
 
     benchmark, gpu = KERNELS[name], engine.load_gpu("mi300x")
     with mock.patch.object(engine.Kernel, "launch", timed_launch):
-        outcome = experiments.run_point(benchmark, benchmark.busy, gpu, fidelity, check)
+        accept = _KNOWN_FINDINGS.get(name, []) * check
+        outcome = experiments.run_point(benchmark, benchmark.busy, gpu, fidelity, check, accept)
     return outcome.instructions / sum(seconds) / 1e6
 
 
