@@ -88,6 +88,7 @@ hbm_banks: 64  # JEDEC
 hbm_row_bytes: 256  # fitted
 hbm_row_miss_bytes: 768  # fitted
 hbm_crowding_ns: 550  # fitted
+hbm_refresh_interval_ns: 3900  # JEDEC: tREFI of HBM3
 hbm_refresh_ns: 0  # assumed: the fitted latency and crowding include it
 infinity_cache_miss_ns: 105  # fitted
 atomic_line_ns: 9.47  # fitted

@@ -20,7 +20,6 @@ from engine.support.integers import divide_up, round_up
 from engine.timing import records
 from engine.timing.die import CU_WORKSPACE_BYTES
 from engine.timing.loop import run_timed
-from engine.timing.memory.hbm import REFRESH_INTERVAL_NS
 from engine.timing.memory.infinity_cache import DIRTY_SHIFT
 from engine.timing.memory.residency import displace_l2s, displace_lines, drop_from_l2s, set_lines
 from engine.timing.memory.tags import BOTH_SECTORS, WAY_BYTES
@@ -395,7 +394,6 @@ class Chip:
         state["address"] = self._address
         state["realtime_per_cycle"] = 0.1 / (gpu.clock_mhz / 1000)
         state["probe_cycles"] = state["snoop_cycles"] * gpu.memory_channels / gpu.snoop_banks
-        state["refresh_interval_cycles"] = REFRESH_INTERVAL_NS * gpu.clock_mhz / 1000
         shared = ["infinity_cache_pace", "infinity_cache_turn_cycles", "partial_write_cycles"]
         shared += ["hbm_pace", "probe_cycles"]
         self._shared_costs = {name: float(state[name]) for name in shared}

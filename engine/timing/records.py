@@ -302,7 +302,6 @@ CHIP = _record(
     probes_all=int,  # for a line that the Infinity Cache lacks
     dispatch_cycles=float,
     hbm_data_share=float,
-    refresh_interval_cycles=float,
     realtime_per_cycle=float,
     first_cycle=int,  # of this launch, on the clock that kernels read
     on_dispatch=int,  # 0, or a callback(chip, CU)

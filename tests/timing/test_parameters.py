@@ -6,7 +6,7 @@ import pytest
 import engine
 from tests.timing.bench import SMALL_CHIP, Bench
 
-CHIP = SMALL_CHIP | dict(power_headroom=0.001, power_response_ms=0.001)
+CHIP = SMALL_CHIP | dict(power_headroom=0.001, power_response_ms=0.001, hbm_refresh_ns=100)
 # Limits that are far off, and so show only when they are brought near.
 LOWEST = [
     "vgprs_per_simd",

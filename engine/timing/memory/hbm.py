@@ -9,7 +9,6 @@ from engine.gpu import LINE_SHIFT
 from engine.support.native import inlined
 from engine.timing.memory.hashing import quotient, spread
 
-REFRESH_INTERVAL_NS = 3900  # tREFI of HBM3
 _GOLDEN_RATIO = 1.618034  # spreads the phases of any run of channels evenly
 
 
@@ -42,6 +41,6 @@ def after_refresh(chip: Any, channel: int, time: float) -> float:
     """When a read can start. Channels take turns, so a wave that awaits many lines meets one."""
     if not chip.hbm_refresh_cycles:
         return time
-    turns = time / chip.refresh_interval_cycles + channel * _GOLDEN_RATIO
-    elapsed = (turns - int(turns)) * chip.refresh_interval_cycles
+    turns = time / chip.hbm_refresh_interval_cycles + channel * _GOLDEN_RATIO
+    elapsed = (turns - int(turns)) * chip.hbm_refresh_interval_cycles
     return time + max(chip.hbm_refresh_cycles - elapsed, 0)
