@@ -16,7 +16,7 @@ def main(points: int, uri: str, logger: str) -> None:
     def trial(config: dict[str, int]) -> dict[str, float]:
         return {"sim_ms": run_and_log(config["x"], uri) if logger == "trial" else config["x"] + 1.0}
 
-    with connected(None, cpus=2):
+    with connected(None, cpus=2, must_stop=lambda: False):
         from ray import tune
 
         callbacks = []
