@@ -106,6 +106,9 @@ def _parser() -> argparse.ArgumentParser:
 def _add_device_options(command: argparse.ArgumentParser) -> None:
     command.add_argument("--gpu", default="mi300x", help="a name or a YAML file (default: mi300x)")
     command.add_argument("--fidelity", default="full", help="full (default), sampled or functional")
+    command.add_argument(
+        "--threads", type=int, metavar="N", help="host threads for each launch (default: all cores)"
+    )
     _add_check_options(command, "look for races, missing waits and uninitialised data")
     add_profile_options(command)
 

@@ -22,6 +22,7 @@ from engine.profile.recording import Recording
 from engine.runtime.fidelity import check_fidelity
 from engine.runtime.ledger import Ledger
 from engine.runtime.session import Session, search_path
+from engine.support.thread_count import check_threads
 
 _NOT_FOUND, _NOT_RUNNABLE = 127, 126  # as a shell has them
 _PASSED_ON = (signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2)
@@ -34,6 +35,7 @@ def execute(options: Namespace) -> int:
         raise ConfigError("name a command, as in: wavesweep exec -- ./program")
     gpu = load_gpu(options.gpu)
     check_fidelity(gpu, options.fidelity)
+    check_threads(options.threads)
     refuse_bad_options(options, options.check)
     wanted = what_is_wanted(options)
     if not shutil.which(command[0], os.F_OK, search_path()):  # before an earlier report is replaced
@@ -42,7 +44,9 @@ def execute(options: Namespace) -> int:
         return _NOT_FOUND
     ledger = Ledger(gpu, options.fidelity, options.report)
     ledger.recording = Recording(gpu, wanted.timeline) if any(wanted) else None
-    session = Session(ledger, options.pad, options.check, options.accept, *wanted)
+    session = Session(
+        ledger, options.pad, options.check, options.accept, *wanted, threads=options.threads
+    )
     with showing(partial(_progress, ledger)):
         status = _run(command, session.environment())
         session.close()

@@ -35,7 +35,13 @@ def execute(options: Namespace) -> None:
         raise LaunchError(f"choose a kernel with --kernel; the file has {listed(code.kernels)}")
     name = kernels[0].name
 
-    gpu = Device(options.gpu, options.fidelity, check=options.check, accept=options.accept)
+    gpu = Device(
+        options.gpu,
+        options.fidelity,
+        check=options.check,
+        accept=options.accept,
+        threads=options.threads,
+    )
     random = np.random.default_rng(abs(options.seed))
     arguments = [make_argument(text, gpu, random) for text in options.args]
     printed = {position: _buffer_at(position, arguments) for position in options.print}

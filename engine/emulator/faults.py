@@ -10,19 +10,31 @@ from engine.emulator.state import WAVE, Stop
 from engine.errors import Deadlock, IllegalInstruction, KernelFault, MemoryFault, Trap
 from engine.isa import disassemble
 from engine.loader.names import demangle
+from engine.support.crew import crew
+from engine.support.thread_count import default_threads
 
 # Python gets control back this often, in instructions, so that Ctrl-C works.
 SLICE_INSTRUCTIONS = 2_000_000
+_FIRST_SLICE = 125_000
 _HOSTCALL_SLICES = (128, 4096)  # a wave that has called the host spins for the rest of its slice
 _MOST_REMEMBERED_STATES = 64
 
 
-def drive(launch: Launch, advance: Callable[[int], int]) -> None:
-    """Call `advance(instructions)`, which returns a Progress, until it has finished."""
+def drive(
+    launch: Launch, advance: Callable[[int], int], most_threads: int = 1, is_large: bool = False
+) -> None:
+    """Call `advance(instructions)`, which returns a Progress, until it has finished.
+
+    Unless the launch `is_large`, it has to last a while before other threads are worth starting.
+    """
     longest = _HOSTCALL_SLICES[1] if launch.may_call_host else SLICE_INSTRUCTIONS
-    budget = _HOSTCALL_SLICES[0] if launch.may_call_host else longest
+    budget = _HOSTCALL_SLICES[0] if launch.may_call_host else _FIRST_SLICE
     watch, unwatched = None, 0
-    while (progress := advance(budget)) == Progress.PAUSED:
+    while True:
+        crew.muster(min(launch.threads or default_threads(), most_threads) if is_large else 1)
+        if (progress := advance(budget)) != Progress.PAUSED:
+            break
+        is_large |= unwatched + budget >= _FIRST_SLICE
         unwatched += budget
         budget = min(2 * budget, longest)
         if launch.attend(launch):
@@ -42,9 +54,9 @@ def _waves(launch: Launch, contexts: np.ndarray) -> np.ndarray:
 
 
 def _fault(launch: Launch) -> KernelFault:
-    state = launch.state
-    context = (state["faulty_group"] - state["contexts"]) // state["group_bytes"]
-    index = (state["faulty_wave"] - state["faulty_group"] - GROUP_BYTES) // state["wave_bytes"]
+    state, group, at = launch.state, *launch.state["total"][["faulty_group", "faulty_wave"]].item()
+    context = (group - state["contexts"]) // state["group_bytes"]
+    index = (at - group - GROUP_BYTES) // state["wave_bytes"]
     wave = _waves(launch, launch.contexts())[context, index]
     lane, address = int(wave["fault_lane"]), int(wave["fault_address"])
     match Stop(wave["stop"]):
@@ -130,7 +142,7 @@ class _DeadlockWatch:
         self._seen: dict[int, dict[int, np.ndarray]] = {}
 
     def check(self) -> None:
-        launch, state = self._launch, self._launch.state
+        launch, state = self._launch, self._launch.state["total"]
         contexts = launch.contexts()
         waves = _waves(launch, contexts)
         progress = (int(state["started"]), int(state["finished"]))

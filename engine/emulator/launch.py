@@ -28,6 +28,7 @@ from engine.loader.descriptor import USER_SGPR_WIDTHS
 from engine.loader.source_lines import SourceLines
 from engine.support.host_memory import Workspace, address_of
 from engine.support.integers import round_up
+from engine.support.thread_count import MOST_THREADS as MOST_HOST_THREADS
 
 MOST_THREADS = 1024  # of a workgroup
 DYNAMIC_STACK_BYTES = 16 * 1024  # per lane, for recursion and indirect calls
@@ -58,6 +59,7 @@ class Launch:
         self.grid: Dimensions = (1, 1, 1)
         self.buffers: list[Allocation] = []
         self.lines = SourceLines(())
+        self.threads: int | None = None  # of the host, if not the default
         # Called between slices. Says whether it has answered a wave that waited for the host.
         self.attend: Callable[[Launch], bool] = lambda launch: False
         self.may_call_host = "hidden_hostcall_buffer" in kernel.hidden_kinds
@@ -80,13 +82,12 @@ class Launch:
         self._packet_offset = round_up(max(kernel.kernarg_bytes, _ARGUMENT_BYTES), 128)
         self.constants = memory.allocate(self._packet_offset + DISPATCH_PACKET.size + _QUEUE_BYTES)
         self._constant_bytes = self.constants.bytes
-        self._resident = np.zeros(self.capacity, np.int64)
         self._templates = self._wave_templates()
         self._fresh = self._fresh_state(gpu.xcds)
-        self._context_bytes = self.capacity * int(self._fresh[0]["group_bytes"])
+        self._group_bytes = int(self._fresh[0]["group_bytes"])
         self._state = self._fresh.copy()
         self.state = self._state[0]
-        self.address = address_of(self._state)
+        self._fresh["address"] = self.address = address_of(self._state)
 
     def bind(
         self, grid: Dimensions, values: Sequence[Any] | bytes, hidden: Mapping[str, int]
@@ -130,7 +131,7 @@ class Launch:
     def restart(self) -> None:
         """Forget any progress, so that workgroups can run again."""
         self._state.data.cast("B")[:] = self._fresh.data.cast("B")
-        self.state["contexts"] = _contexts.at_least(self._context_bytes).address
+        self.state["contexts"] = _contexts.at_least(self.most_contexts * self._group_bytes).address
 
     @contextmanager
     def altered(self, records: np.ndarray, **wave_fields: int) -> Iterator[None]:
@@ -152,10 +153,8 @@ class Launch:
         """Within the block, CUs hold that many workgroups, whatever these need."""
         usual = dict(vars(self))
         self.capacity = self.capacity // self.occupancy.groups_per_cu * other.groups_per_cu
-        self.occupancy, self._resident = other, np.zeros(self.capacity, np.int64)
-        self._fresh = fresh = self._fresh.copy()
-        fresh["capacity"], fresh["resident"] = self.capacity, address_of(self._resident)
-        self._context_bytes = self.capacity * int(fresh[0]["group_bytes"])
+        self.occupancy, self._fresh = other, self._fresh.copy()
+        self._fresh["capacity"] = self.capacity
         try:
             self._allocate_scratch()
             yield
@@ -166,6 +165,19 @@ class Launch:
     @property
     def groups(self) -> int:
         return math.prod(self.grid)
+
+    @property
+    def most_contexts(self) -> int:
+        """Each host thread keeps one for the next workgroup."""
+        return self.capacity + MOST_HOST_THREADS
+
+    @property
+    def instructions(self) -> int:
+        return int(self.state["total"]["instructions"])
+
+    @property
+    def finished_share(self) -> float:
+        return int(self.state["total"]["finished"]) / self.groups
 
     def workgroup_of(self, group_id: int) -> Dimensions:
         z, y, x = map(int, np.unravel_index(group_id, self.grid[::-1]))
@@ -178,7 +190,8 @@ class Launch:
 
     def _allocate_scratch(self) -> None:
         if self._scratch_bytes:
-            resident_waves = min(self.groups, self.capacity) * self.occupancy.waves_per_group
+            places = min(round_up(self.groups, int(self._fresh[0]["xcds"])), self.most_contexts)
+            resident_waves = places * self.occupancy.waves_per_group
             size = resident_waves * int(self._fresh[0]["scratch_wave_bytes"])
             self._scratch = self.memory.allocate(size, is_temporary=True)
             self._fresh["scratch"] = self._scratch.offset
@@ -281,7 +294,6 @@ class Launch:
         state["group_bytes"] = GROUP_BYTES + waves * wave_bytes + lds_bytes
         state["scratch_wave_bytes"] = self._scratch_bytes * 64
         state["capacity"] = self.capacity
-        state["resident"] = address_of(self._resident)
         return states
 
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from engine.emulator.handlers.form import RECORD
 from engine.emulator.state import NO_CONFLICT, WAVE, Stop, Use
+from engine.support.crew import fetch_add
 from engine.support.native import (
     call_back,
     call_handler,
     clear_bytes,
     copy_bytes,
-    entry_point,
     i64_at,
     inlined,
     internal,
@@ -20,17 +20,25 @@ from engine.support.native import (
 )
 
 NEVER = 1 << 62
-# A wave's turn in an untimed launch. Few sync credits make a spinning wave give way soon.
-_TURN_INSTRUCTIONS = 1 << 14
-_TURN_SYNC_CREDITS = 32
 # Waves drift apart on hardware too. This long after a barrier, global accesses may come in any
 # order, and those to LDS may lead by _DRIFT.
 _GLOBAL_STEP_TIME, _LDS_STEP_TIME, _DRIFT = 256, 1024, 64
 _USES = len(Use)
 _ID_PLACES = 6
 
+# What one runner of workgroups has done: a host thread, or a die of the timing model.
+RUNNER = np.dtype(
+    [
+        *((name, np.int64) for name in ("instructions", "started", "finished")),
+        *((name, np.int64) for name in ("faulty_group", "faulty_wave")),
+        ("free_context", np.int64),  # a stack, so that the next workgroup's memory is warm
+        # If the step is not 0, the places in scratch of its contexts, whatever the others do.
+        *((name, np.int64) for name in ("next_scratch", "scratch_step")),
+    ]
+)
 LAUNCH = np.dtype(
     [
+        ("address", np.int64),
         ("records", np.int64),
         ("record_bytes", np.int64),
         ("groups", np.int64),
@@ -47,31 +55,24 @@ LAUNCH = np.dtype(
         ("scratch", np.int64),
         ("scratch_wave_bytes", np.int64),
         ("capacity", np.int64),  # workgroups that the GPU can hold
-        ("contexts", np.int64),  # room for `capacity` workgroups
-        ("resident", np.int64),  # room for a list of them
+        ("contexts", np.int64),  # room for a few more workgroups than that
         # 0, or per wave of a workgroup: the instruction count from which `on_alarm` is called.
         ("alarms", np.int64),
         ("on_alarm", np.int64),  # a callback(alarm_state, wave)
         ("alarm_state", np.int64),
         # Progress, zero at the start.
         ("contexts_used", np.int64),
-        ("free_context", np.int64),  # a stack, so that the next workgroup's memory is warm
-        ("started", np.int64),
-        ("finished", np.int64),
-        ("instructions", np.int64),
-        ("turn", np.int64),
-        ("finished_last_round", np.int64),
-        ("faulty_group", np.int64),
-        ("faulty_wave", np.int64),
+        ("total", RUNNER),  # with what the others have handed in
     ]
 )
 GROUP = np.dtype(
     [
         ("time_limits", np.int64, _USES),  # an access after its limit must wait for other waves
-        *((name, np.int64) for name in ("id", "live", "next_free", "reserved")),
+        *((name, np.int64) for name in ("id", "live", "next_free", "scratch_place")),
     ]
 )
 GROUP_BYTES = GROUP.itemsize
+_CONTEXTS_USED = LAUNCH.fields["contexts_used"][1]  # type: ignore[index]
 
 launch_at, group_at, wave_at, _record_at = map(record_viewer, (LAUNCH, GROUP, WAVE, RECORD))
 
@@ -87,15 +88,23 @@ def wave_address(launch: Any, group: int, index: int) -> int:
     return group + GROUP_BYTES + index * launch.wave_bytes
 
 
+@inlined
+def _new_context(launch: Any, runner: Any) -> int:
+    number = fetch_add((launch.address + _CONTEXTS_USED, 1))
+    address = launch.contexts + number * launch.group_bytes
+    group_at(address).scratch_place = runner.next_scratch if runner.scratch_step else number
+    runner.next_scratch += runner.scratch_step
+    return address
+
+
 @internal
-def start_group(launch: Any, group_id: int) -> int:
+def start_group(launch: Any, runner: Any, group_id: int) -> int:
     """Set up a workgroup's registers and LDS, and return its address."""
-    address = launch.free_context
+    address = runner.free_context
     if address:
-        launch.free_context = group_at(address).next_free
+        runner.free_context = group_at(address).next_free
     else:
-        address = launch.contexts + launch.contexts_used * launch.group_bytes
-        launch.contexts_used += 1
+        address = _new_context(launch, runner)
     # What templates do not fill is cleared, so that even a kernel that reads what it never wrote
     # runs the same every time.
     lds = wave_address(launch, address, launch.waves)
@@ -103,12 +112,12 @@ def start_group(launch: Any, group_id: int) -> int:
     group = group_at(address)
     group.id = group_id
     group.live = 1
-    launch.started += 1
+    runner.started += 1
 
     row = group_id // launch.grid_x
     ids = (group_id - row * launch.grid_x, row % launch.grid_y, row // launch.grid_y)
     die = group_id % launch.xcds
-    first_scratch = (address - launch.contexts) // launch.group_bytes * launch.waves
+    first_scratch = group.scratch_place * launch.waves
     for index in range(launch.waves):
         at = wave_address(launch, address, index)
         copy_bytes((at, launch.templates + index * launch.template_bytes, launch.template_bytes))
@@ -124,22 +133,34 @@ def start_group(launch: Any, group_id: int) -> int:
 
 
 @inlined
-def release_group(launch: Any, address: int) -> None:
+def release_group(runner: Any, address: int) -> None:
     group = group_at(address)
     group.live = 0
-    group.next_free = launch.free_context
-    launch.free_context = address
-    launch.finished += 1
+    group.next_free = runner.free_context
+    runner.free_context = address
+    runner.finished += 1
 
 
 @inlined
-def _executed(wave: Any) -> int:
+def hand_in(launch: Any, runner: Any) -> None:
+    """Moves a runner's counts to the launch. The fault that is handed in first stays."""
+    total = launch.total
+    total.instructions += runner.instructions
+    total.started += runner.started
+    total.finished += runner.finished
+    runner.instructions = runner.started = runner.finished = 0
+    if not total.faulty_wave:
+        total.faulty_group, total.faulty_wave = runner.faulty_group, runner.faulty_wave
+
+
+@inlined
+def executed(wave: Any) -> int:
     return wave.count_bias + wave.pc
 
 
 @inlined
 def _time(wave: Any) -> int:
-    return _executed(wave) + wave.time_bias
+    return executed(wave) + wave.time_bias
 
 
 @inlined
@@ -179,12 +200,12 @@ def _with_drift(use: int, time: int) -> int:
 
 
 @inlined
-def _run_wave(launch: Any, at: int) -> None:
+def _run_wave(launch: Any, runner: Any, at: int) -> None:
     wave = wave_at(at)
-    before, record = _executed(wave), _record_address(launch, wave)
+    before, record = executed(wave), _record_address(launch, wave)
     wave.stop = call_handler((i64_at(record)[0], at, record))
-    launch.instructions += _executed(wave) - before
-    if wave.stop == Stop.YIELD and launch.alarms and _executed(wave) >= wave.count_limit:
+    runner.instructions += executed(wave) - before
+    if wave.stop == Stop.YIELD and launch.alarms and executed(wave) >= wave.count_limit:
         call_back((launch.on_alarm, launch.alarm_state, at))
 
 
@@ -198,17 +219,17 @@ def _lead(group: int, wave: Any) -> int:
 
 
 @internal
-def advance_group(launch: Any, group: int) -> Progress:
+def advance_group(launch: Any, runner: Any, group: int) -> Progress:
     """Run a workgroup's waves, through barriers, until they can go no further.
 
     A wave that is held for the others stops with SYNC. If none of them can run, as when their
     traces are full, a credit lets it go ahead of them.
     """
-    at_start, releases_barrier = launch.instructions, False
+    at_start, releases_barrier = runner.instructions, False
     yielded = credited = leaders = 0  # a bit for each wave
     while True:
         _prepare_round(launch, group, releases_barrier)
-        at_round = launch.instructions
+        at_round = runner.instructions
         live = waiting = held = 0
         for index in range(launch.waves):
             at = wave_address(launch, group, index)
@@ -225,9 +246,9 @@ def advance_group(launch: Any, group: int) -> Progress:
                 runnable, lead = True, _lead(group, wave)  # it has had its turn
             if runnable and wave.trace <= wave.trace_limit:
                 wave.time_bias -= lead
-                _run_wave(launch, at)
+                _run_wave(launch, runner, at)
                 if wave.stop > Stop.END:
-                    launch.faulty_group, launch.faulty_wave = group, at
+                    runner.faulty_group, runner.faulty_wave = group, at
                     return Progress.FAULTED
                 if wave.stop != Stop.BARRIER:
                     wave.time_bias += lead
@@ -237,48 +258,8 @@ def advance_group(launch: Any, group: int) -> Progress:
             waiting += wave.stop == Stop.BARRIER
         if live == 0:
             return Progress.FINISHED
-        releases_barrier, is_stuck = waiting == live, launch.instructions == at_round
-        can_force = launch.instructions == at_start and leaders != credited
+        releases_barrier, is_stuck = waiting == live, runner.instructions == at_round
+        can_force = runner.instructions == at_start and leaders != credited
         if not releases_barrier and (not held or (is_stuck and not can_force)):
             return Progress.PAUSED
         leaders = credited if is_stuck else 0
-
-
-@inlined
-def _start_round(launch: Any) -> None:
-    """One workgroup at a time runs fastest, but one that never ends may be waiting for another:
-    a round in which none ends doubles their number, up to what the GPU can hold."""
-    count = launch.started - launch.finished
-    wanted = 2 * count if launch.finished == launch.finished_last_round else count
-    wanted = min(max(wanted, 1), launch.capacity, launch.groups - launch.finished)
-    for place in range(count, wanted):
-        i64_at(launch.resident)[place] = start_group(launch, launch.started)
-    launch.finished_last_round = launch.finished
-    launch.turn = 0
-
-
-@entry_point
-def run_untimed(launch_address: int, budget: int) -> int:
-    """Run about `budget` instructions of a launch."""
-    launch = launch_at(launch_address)
-    resident = i64_at(launch.resident)
-    pause_at = launch.instructions + budget
-    while launch.finished < launch.groups:
-        if launch.instructions >= pause_at:
-            return Progress.PAUSED.value
-        if launch.turn >= launch.started - launch.finished:
-            _start_round(launch)
-        group = resident[launch.turn]
-        for index in range(launch.waves):
-            wave = wave_at(wave_address(launch, group, index))
-            wave.count_limit = _executed(wave) + _TURN_INSTRUCTIONS
-            wave.sync_credit = _TURN_SYNC_CREDITS
-        progress = advance_group(launch, group)
-        if progress == Progress.FAULTED:
-            return progress.value
-        if progress == Progress.FINISHED:
-            release_group(launch, group)
-            resident[launch.turn] = resident[launch.started - launch.finished]
-        else:
-            launch.turn += 1
-    return Progress.FINISHED.value

@@ -22,6 +22,7 @@ from engine.loader import CodeObject, compile_hip, load_code_object
 from engine.loader.targets import runs_on, wrong_target
 from engine.runtime.buffer import Buffer
 from engine.runtime.fidelity import NEEDS_TIMING, check_fidelity
+from engine.support.thread_count import check_threads
 
 # These bring in numba, for which an error in a Device's arguments should not wait.
 if TYPE_CHECKING:
@@ -46,6 +47,7 @@ class Device:
     With `lazy_loading` the first launch also pays for loading code, as in a linked HIP program.
     `memory` replaces its own. Threads that share a Device take turns, as on one stream.
     With `check`, a launch raises CheckError for its findings, except each KERNEL:KIND of `accept`.
+    A launch uses up to `threads` host threads, by default one for each usable core.
     """
 
     def __init__(
@@ -56,10 +58,12 @@ class Device:
         memory: DeviceMemory | None = None,
         check: bool = False,
         accept: str | Sequence[str] = (),
+        threads: int | None = None,
     ) -> None:
         self.config = load_gpu(gpu)
         check_fidelity(self.config, fidelity)
         acceptances = Acceptances(accept)
+        check_threads(threads)
         from engine.runtime.module import DeviceParts
         from engine.runtime.services import Services
 
@@ -74,7 +78,9 @@ class Device:
 
             self.checker = checker.Checker(self.executor, self.services, acceptances)
         launch = (self.checker or self.executor).launch
-        self._parts = DeviceParts(self.memory, self.executor, self.services, self._lock, launch)
+        self._parts = DeviceParts(
+            self.memory, self.executor, self.services, self._lock, launch, threads
+        )
 
     def compile(self, source: str, options: Sequence[str] = ()) -> Module:
         """Compile HIP source. `options` go to clang."""

@@ -3,12 +3,10 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
-from engine.emulator.faults import drive
 from engine.emulator.launch import Launch
-from engine.emulator.scheduler import run_untimed
+from engine.emulator.untimed import run_untimed
 from engine.errors import ConfigError
 from engine.gpu import GpuConfig
 from engine.profile.instructions import ProfileRow
@@ -44,8 +42,7 @@ def event_reading(gpu: GpuConfig, time_us: float) -> float:
 def run_functionally(launch: Launch) -> int:
     """Returns the count of instructions."""
     launch.restart()
-    drive(launch, partial(run_untimed, launch.address))
-    return int(launch.state["instructions"])
+    return run_untimed(launch)
 
 
 class Executor:

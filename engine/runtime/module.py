@@ -37,6 +37,7 @@ class DeviceParts:
     services: Services
     lock: threading.RLock
     launch: Callable[[Launch], Run]  # the executor's, or the checker's
+    threads: int | None
 
     def note_copy(self, buffer: Buffer, to_device: bool) -> None:
         with self.lock:
@@ -76,6 +77,7 @@ class Kernel:
         with self._parts.lock:
             launch = self._prepared(shape, int(lds_bytes))
             launch.lines, launch.attend = self._lines, services.attend
+            launch.threads = self._parts.threads
             if cooperative and math.prod(groups) > launch.capacity:
                 raise LaunchError(
                     f"{self.info.name}: a cooperative launch may have {launch.capacity} "

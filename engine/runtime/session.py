@@ -27,10 +27,11 @@ class Session:
         accept: Sequence[str] = (),
         profiles: bool = False,
         timeline: bool = False,
+        threads: int | None = None,
     ) -> None:
         self._arch = ledger.gpu.arch
         settings = Settings(
-            ledger.gpu, ledger.fidelity, padding, check, tuple(accept), profiles, timeline
+            ledger.gpu, ledger.fidelity, padding, check, tuple(accept), profiles, timeline, threads
         )
         if check:
             ledger.add_findings([])

@@ -12,6 +12,7 @@ class Settings:
     padding: int = 0  # bytes on each side of every allocation
     check: bool = False
     accept: tuple[str, ...] = ()
-    # What a profiler is to record. It changes no time, so stored tunings do not depend on it.
+    # These change no time, so stored tunings do not depend on them.
     profiles: bool = field(default=False, repr=False)
     timeline: bool = field(default=False, repr=False)
+    threads: int | None = field(default=None, repr=False)

@@ -133,7 +133,7 @@ class TimedExecutor(Executor):
     def time(self, launch: Launch, operations: np.ndarray) -> Timing:
         self.chip.start(launch, operations)
         tally = self.chip.run()
-        self.executed_instructions += int(launch.state["instructions"])
+        self.executed_instructions += launch.instructions
         return self.timing_of(launch, operations, tally, None)
 
     def timing_of(

@@ -99,7 +99,7 @@ class Sample:
         others = Survey(launch, self._operations, gpu.lds_banks, may_wait=True)
         try:
             others.run(np.flatnonzero(np.arange(launch.groups) % gpu.xcds), cut=cut)
-            self.executed_instructions += int(launch.state["instructions"])
+            self.executed_instructions += launch.instructions
             if others.is_stuck:
                 raise NoSample
             estimate = self._run_sharing_fetches()
@@ -214,7 +214,7 @@ class Sample:
             )
         finally:
             journal.swap()
-        self.executed_instructions += int(launch.state["instructions"])
+        self.executed_instructions += launch.instructions
         error = (timed.doubt + self._drain_doubt(share)) / timed.tally.events["cycles"]
         return Estimate(timed.tally, error + _WINDOWS_ERROR * (len(plan.windows.ranges) > 1))
 

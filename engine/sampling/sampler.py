@@ -161,7 +161,7 @@ class Sampler:
             for chosen, is_typical in ((extremes, False), (ids, True)):
                 if chosen is not None and not survey.is_stuck:
                     survey.run(chosen, is_typical, cut)
-                    self.executed_instructions += int(self._launch.state["instructions"])
+                    self.executed_instructions += self._launch.instructions
         finally:
             survey.journal.swap()
         return None if survey.is_stuck else survey

@@ -136,7 +136,7 @@ def _read_trace(scout: Any, cursor: int, end: int) -> None:
 
 @inlined
 def _start(scout: Any, launch: Any) -> None:
-    scout.group = start_group(launch, i64_at(scout.ids)[scout.done])
+    scout.group = start_group(launch, launch.total, i64_at(scout.ids)[scout.done])
     scout.idle_turns = 0
     for feature in range(FEATURES):
         scout.present[feature] = 0
@@ -158,25 +158,25 @@ def _finish(scout: Any, launch: Any) -> None:
     scout.present[Feature.LONGEST_WAVE.value] = longest
     for feature in range(FEATURES):
         f64_at(scout.features)[scout.done * FEATURES + feature] = scout.present[feature]
-    release_group(launch, scout.group)
+    release_group(launch.total, scout.group)
     scout.group, scout.milestone = 0, MILESTONES
     scout.done += 1
 
 
 @inlined
 def _take_turn(scout: Any, launch: Any) -> Progress:
-    before, is_stopped = launch.instructions, False
+    before, is_stopped = launch.total.instructions, False
     for index in range(launch.waves):
         wave = wave_at(wave_address(launch, scout.group, index))
         wave.trace, wave.sync_credit = scout.traces + index * TRACE_BYTES, _SYNC_CREDITS
         wave.trace_limit = wave.trace + TRACE_AHEAD_BYTES
-    progress = advance_group(launch, scout.group)
+    progress = advance_group(launch, launch.total, scout.group)
     for index in range(launch.waves):
         wave = wave_at(wave_address(launch, scout.group, index))
         _read_trace(scout, scout.traces + index * TRACE_BYTES, wave.trace)
         is_stopped |= wave.stop == Stop.SYNC and wave.sync_credit == 0
         is_stopped |= wave.stop == Stop.YIELD and wave.trace <= wave.trace_limit  # asleep
-    scout.present[Feature.INSTRUCTIONS.value] += launch.instructions - before
+    scout.present[Feature.INSTRUCTIONS.value] += launch.total.instructions - before
     scout.idle_turns += is_stopped and scout.watches_waits
     return progress
 
@@ -189,9 +189,9 @@ def run_scouts(scout_address: int, budget: int) -> int:
     """
     scout = _scout_at(scout_address)
     launch = launch_at(scout.launch)
-    pause_at = launch.instructions + budget
+    pause_at = launch.total.instructions + budget
     while scout.done < scout.count and scout.idle_turns < _MOST_IDLE_TURNS:
-        if launch.instructions >= pause_at:
+        if launch.total.instructions >= pause_at:
             return Progress.PAUSED.value
         if not scout.group:
             _start(scout, launch)

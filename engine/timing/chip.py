@@ -15,11 +15,13 @@ from engine.emulator.scheduler import NEVER
 from engine.errors import ConfigError
 from engine.gpu import GPU_POLICIES, LINE_BYTES, LINE_SHIFT, SECTOR_BYTES, GpuConfig
 from engine.profile.formulas import Totals
+from engine.support.crew import crew
 from engine.support.host_memory import LazyBytes, address_of, aligned_zeros
 from engine.support.integers import divide_up, round_up
 from engine.timing import records
-from engine.timing.die import CU_WORKSPACE_BYTES
+from engine.timing.die import CU_WORKSPACE_BYTES, advance_dies
 from engine.timing.loop import run_timed
+from engine.timing.memory.fabric import serve_parts
 from engine.timing.memory.infinity_cache import DIRTY_SHIFT
 from engine.timing.memory.residency import displace_l2s, displace_lines, drop_from_l2s, set_lines
 from engine.timing.memory.tags import BOTH_SECTORS, WAY_BYTES
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
 
 _EVENT_COUNT = EVENTS.itemsize // 8
 _LONGEST_QUANTUM = 256
+_LEAST_SHARED_GROUPS = 128  # a smaller launch starts on one thread
 _REQUESTS_PER_CU = 1024  # in a quantum. A die that has sent so many waits for the next.
 _MOST_REQUESTS_OF_AN_INSTRUCTION = 2048
 
@@ -71,8 +74,12 @@ class Chip:
         self._set_parameters()
         self._owned: list[LazyBytes] = []
         self._dies = aligned_zeros(gpu.xcds, records.DIE)
-        self._fabric = aligned_zeros(1, records.FABRIC)
+        self._fabric = aligned_zeros(gpu.xcds, records.FABRIC)
         self._state["dies"], self._state["fabric"] = map(address_of, (self._dies, self._fabric))
+        self._state["die_job"], self._state["fabric_job"] = (
+            advance_dies.address,
+            serve_parts.address,
+        )
         self._build_dies()
         self._build_fabric()
         self._failures = self._set_policies()
@@ -99,8 +106,13 @@ class Chip:
         self._launch, self._operations = launch, operations
         self.is_cold = self._l2_is_empty = False
         self._ranges = np.array(ranges or [(0, launch.groups)], np.int64)
-        self._profile = np.zeros(len(operations), PROFILE)
-        self._dies["launch"], self._dies["profile"] = launch.address, address_of(self._profile)
+        self._most_threads = min(dies or gpu.xcds, launch.groups)
+        self._profiles = np.zeros((self._most_threads, len(operations)), PROFILE)
+        state["profiles"], state["profile_bytes"] = (
+            address_of(self._profiles),
+            self._profiles[0].nbytes,
+        )
+        self._dies["launch"] = launch.address
         state["operations"], state["used_dies"] = address_of(operations), dies or gpu.xcds
         state["ranges"], state["range_count"] = address_of(self._ranges), len(self._ranges)
         state["first_die"] = first_die
@@ -145,7 +157,8 @@ class Chip:
         self._state["hbm_data_share"] = share * row / (row + self.gpu.hbm_row_miss_bytes)
 
     def observe_with(self, observer: int, extra: int) -> None:
-        """For this launch, another observer writes the traces."""
+        """For this launch, another observer writes the traces, on one thread."""
+        self._most_threads = 1
         self._set_observer(observer)
         for state in self._observers:
             state["extra"] = extra
@@ -202,10 +215,17 @@ class Chip:
 
     def run(self, pause_at_group: int = NEVER) -> Tally:
         """Run to the end, or until that many workgroups have been dispatched."""
-        drive(self._launch, lambda budget: run_timed(self._address, pause_at_group, budget))
+        launch = self._launch
+        drive(
+            launch,
+            lambda budget: run_timed(self._address, crew.address, pause_at_group, budget),
+            self._most_threads,
+            is_large=launch.groups >= _LEAST_SHARED_GROUPS,
+        )
         self._refuse_failed_policy()
-        events = self._die_events.sum(0) + self._fabric_events
-        tally = Tally(np.concatenate([events, self._profile.view(np.int64)]))
+        events = self._die_events.sum(0) + self._fabric_events.sum(0)
+        profile = self._profiles[: self._state["most_seats"]].view(np.int64).sum(0)
+        tally = Tally(np.concatenate([events, profile]))
         tally.events["infinity_cache_cycles"] /= self._rounding
         tally.events["dispatch_cycles"] *= self._state["cus_per_xcd"] / self.gpu.cus_per_xcd
         return tally
@@ -322,6 +342,7 @@ class Chip:
         self._dies["observer_state"] = list(map(address_of, self._observers))
         give("compute_units", cus * records.COMPUTE_UNIT_BYTES)
         give("active", cus * 8)
+        give("deferred", cus * 8)
         give("ready_waves", records.SLOTS_PER_SIMD * records.READY_WAVE_BYTES)
         give("workspace", cus * CU_WORKSPACE_BYTES)
         give("l1s", cus * WAY_BYTES * self._shape("l1", gpu.l1_bytes // LINE_BYTES, gpu.l1_ways))
@@ -345,14 +366,16 @@ class Chip:
         # A release may send all of L2, and each wave may still add a note for each counter.
         self._most_requests = room + _MOST_REQUESTS_OF_AN_INSTRUCTION + 2 * dirty
         give("requests", self._most_requests * records.REQUEST_BYTES)
+        give("request_channels", 2 * self._most_requests + 64)
         notes = room + _MOST_REQUESTS_OF_AN_INSTRUCTION + cus * SLOTS * (records.LGKM_RING + 1)
         give("notes", notes * records.NOTE_BYTES)
 
     def _build_fabric(self) -> None:
         gpu, state = self.gpu, self._state
-        self._fabric_events = self._fabric.view(np.float64)[:_EVENT_COUNT]
-        probes = self._reserve(1, gpu.xcds * self._most_requests * records.PROBE_BYTES)
-        self._fabric["probes"] = address_of(probes)
+        self._fabric_events = self._fabric.view(np.float64).reshape(gpu.xcds, -1)[:, :_EVENT_COUNT]
+        size = gpu.xcds * self._most_requests * records.PROBE_BYTES
+        self._probes = LazyBytes(gpu.xcds * size)  # sparse, so without huge pages
+        self._fabric["probes"] = self._probes.address + np.arange(gpu.xcds) * size
         state["channels"] = address_of(self._reserve(gpu.memory_channels, records.CHANNEL_BYTES))
         lines = gpu.infinity_cache_bytes // LINE_BYTES // gpu.memory_channels
         if gpu.infinity_cache_bytes:

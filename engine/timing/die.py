@@ -4,7 +4,8 @@ from typing import Any
 
 from engine.emulator.scheduler import launch_at
 from engine.gpu import SIMDS
-from engine.support.native import clear_bytes, i64_at, inlined, internal
+from engine.support.crew import await_earlier_tasks, begin_task, claim, crew_at
+from engine.support.native import callback, clear_bytes, i64_at, inlined
 from engine.timing.cu.answers import take_answers
 from engine.timing.cu.issue import ASLEEP, TIME_SHIFT
 from engine.timing.cu.l1 import empty_l1
@@ -16,14 +17,16 @@ from engine.timing.memory.snoop_filter import take_probes
 from engine.timing.memory.tags import WAY_BYTES
 from engine.timing.records import (
     COMPUTE_UNIT_BYTES,
+    DIE_BYTES,
     PENDING,
     SLOTS,
     TIMED_GROUP_BYTES,
     TIMED_WAVE_BYTES,
     TRACE_BYTES,
     Happening,
+    chip_at,
     compute_unit_at,
-    fabric_at,
+    die_at,
 )
 
 CU_WORKSPACE_BYTES = SLOTS * (TIMED_WAVE_BYTES + TIMED_GROUP_BYTES + TRACE_BYTES)
@@ -58,11 +61,12 @@ def _reset_compute_unit(chip: Any, die: Any, index: int) -> None:
     die.active_count += 1
 
 
-@internal
-def fill_die(chip: Any, die: Any) -> None:
+@inlined
+def _fill_die(chip: Any, die: Any) -> None:
     """Deal out the first workgroups, one to each CU in turn. The SIMD that the die tries first
     moves on with each, whatever the CU, so single waves end up unevenly spread."""
     waves = launch_at(die.launch).waves
+    die.runner.next_scratch, die.runner.scratch_step = die.index, chip.xcds
     for turn in range(chip.cus_per_xcd * chip.groups_per_cu):
         if not has_group(chip, die):
             return
@@ -80,23 +84,33 @@ def fill_die(chip: Any, die: Any) -> None:
 
 @inlined
 def _run_compute_units(chip: Any, die: Any, until: int) -> None:
+    """Those that come to an atomic go on last, when the dies before this one are done."""
     active, count, earliest, kept = i64_at(die.active), die.active_count, ASLEEP, 0
     # The CU that goes first gets the head of every shared queue, so the order rotates.
     first = chip.quanta * 97 % count if count > 1 else 0
-    for turn in range(first, first + count):
-        cu = compute_unit_at(active[turn if turn < count else turn - count])
-        earliest = min(earliest, run_quantum(chip, die, cu, until))
+    deferred, turn, turns, die.may_order = i64_at(die.deferred), 0, count, 0
+    while turn < turns:
+        if turn == count:
+            await_earlier_tasks(crew_at(chip.crew), die.index)
+            die.may_order = 1
+        place = first + turn if first + turn < count else first + turn - count
+        cu = compute_unit_at(active[place] if turn < count else deferred[turn - count])
+        key, turn = run_quantum(chip, die, cu, until), turn + 1
+        if die.defers:
+            deferred[turns - count], die.defers = cu.address, 0
+            turns += 1
+        else:
+            earliest = min(earliest, key)
     for place in range(count):
         active[kept] = active[place]
         kept += compute_unit_at(active[place]).live_groups > 0
     die.active_count, die.next_time = kept, min(earliest >> TIME_SHIFT, PENDING)
 
 
-@internal
-def advance_die(chip: Any, die: Any) -> None:
-    """One quantum. It touches nothing that another die does."""
+@inlined
+def _advance_die(chip: Any, die: Any) -> None:
     until = chip.quantum_start + chip.quantum
-    take_probes(chip, fabric_at(chip.fabric), die)
+    take_probes(chip, die)
     if die.request_count or die.note_count:
         tell_meter(chip, die, Happening.ANSWERS.value, 0, 0, 0, 0)
         take_answers(chip, die)
@@ -107,3 +121,20 @@ def advance_die(chip: Any, die: Any) -> None:
         die.write_free = max(die.write_free, die.end)
         write_back(chip, die, die.end, float(until))
         die.next_time = int(die.write_free) if die.cleaned < die.dirtied else PENDING
+
+
+@callback
+def advance_dies(chip_address: int, seat: int) -> None:
+    """A job for the crew: one quantum. A die touches nothing that another does."""
+    chip = chip_at(chip_address)
+    crew = crew_at(chip.crew)
+    index = claim(crew, 1)
+    while index < chip.xcds:
+        die = die_at(chip.dies + index * DIE_BYTES)
+        if die.next_time < PENDING or die.request_count + die.note_count + chip.probe_count:
+            begin_task(crew, seat, index)
+            die.profile = chip.profiles + seat * chip.profile_bytes
+            if chip.quanta == 0 and index < chip.used_dies:
+                _fill_die(chip, die)
+            _advance_die(chip, die)
+        index = claim(crew, 1)

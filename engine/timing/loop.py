@@ -5,15 +5,16 @@ A quantum is no longer than a miss in L2 takes, so no wave needs an answer befor
 
 from typing import Any
 
-from engine.emulator.scheduler import Progress
+from engine.emulator.scheduler import Progress, hand_in, launch_at
+from engine.support.crew import crew_at, run_job
 from engine.support.native import clear_bytes, entry_point, inlined
-from engine.timing.die import advance_die, fill_die
 from engine.timing.memory.fabric import serve_requests
 from engine.timing.records import (
     CHANNEL_BYTES,
     DIE,
     DIE_BYTES,
     FABRIC,
+    FABRIC_BYTES,
     PENDING,
     chip_at,
     die_at,
@@ -22,6 +23,7 @@ from engine.timing.records import (
 
 _DIE_STATE_BYTES = DIE.fields["index"][1]  # type: ignore[index]
 _FABRIC_STATE_BYTES = FABRIC.fields["probes"][1]  # type: ignore[index]
+_LEAST_SHARED_WORK = 256
 
 
 @inlined
@@ -31,12 +33,12 @@ def _die(chip: Any, index: int) -> Any:
 
 @inlined
 def _begin(chip: Any) -> None:
-    clear_bytes((chip.fabric, _FABRIC_STATE_BYTES))
     clear_bytes((chip.channels, chip.memory_channels * CHANNEL_BYTES))
     for index in range(chip.xcds):
         clear_bytes((chip.dies + index * DIE_BYTES, _DIE_STATE_BYTES))
-        if index < chip.used_dies:
-            fill_die(chip, _die(chip, index))
+        clear_bytes((chip.fabric + index * FABRIC_BYTES, _FABRIC_STATE_BYTES))
+    chip.read_delay = chip.atomics_free = chip.probe_count = chip.most_seats = 0
+    chip.last_work = _LEAST_SHARED_WORK
 
 
 @inlined
@@ -48,42 +50,51 @@ def _end_time(chip: Any) -> float:
     return end
 
 
-@entry_point
-def run_timed(chip_address: int, pause_at_group: int, budget: int) -> int:
-    """Time about `budget` instructions, or until `pause_at_group` have been dispatched."""
-    chip = chip_at(chip_address)
-    fabric, pause_at = fabric_at(chip.fabric), 0.0
+@inlined
+def _run_quanta(chip: Any, pause_at_group: int, budget: int) -> Progress:
+    events, pause_at, issued = fabric_at(chip.fabric).events, 0.0, 0.0
     least_return = min(chip.scalar_miss_cycles, chip.l1_miss_cycles, chip.store_latency_cycles)
-    if chip.quanta == 0:
-        _begin(chip)
     while True:
+        is_large = chip.last_work >= _LEAST_SHARED_WORK
+        run_job(crew_at(chip.crew), chip.die_job, chip.address, 0, chip.xcds, is_large)
         next_time, notes, requests, dispatched, instructions = PENDING, 0, 0, 0, 0.0
-        for turn in range(chip.xcds):
-            die = _die(chip, turn)
-            if die.next_time < PENDING or die.request_count + die.note_count + fabric.probe_count:
-                advance_die(chip, die)
+        for index in range(chip.xcds):
+            die = _die(chip, index)
             if die.faulted:
-                return Progress.FAULTED.value
+                return Progress.FAULTED
             next_time = min(next_time, die.next_time)
             notes, requests = notes + die.note_count, requests + die.request_count
             dispatched += die.dispatched
             instructions += die.events.instructions
         chip.quanta += 1
-        fabric.probe_count = 0
+        chip.probe_count, chip.last_work = 0, int(instructions - issued) + requests
+        issued = instructions
         if requests:
-            serve_requests(chip, fabric)
-            answered = int(fabric.first_answer) + (least_return if notes else 0)
+            answered = int(serve_requests(chip, requests)) + (least_return if notes else 0)
             next_time = min(
-                next_time, answered if not fabric.probe_count else chip.quantum_start + chip.quantum
+                next_time, answered if not chip.probe_count else chip.quantum_start + chip.quantum
             )
         elif notes:
             next_time = min(next_time, chip.quantum_start + chip.quantum)
         if next_time == PENDING:
-            fabric.events.cycles = _end_time(chip)
-            return Progress.FINISHED.value
-        fabric.events.cycles = chip.quantum_start = next_time
+            events.cycles = _end_time(chip)
+            return Progress.FINISHED
+        events.cycles = chip.quantum_start = next_time
         if dispatched >= pause_at_group:
-            return Progress.FINISHED.value
+            return Progress.FINISHED
         pause_at = pause_at or instructions + budget
         if instructions >= pause_at:
-            return Progress.PAUSED.value
+            return Progress.PAUSED
+
+
+@entry_point
+def run_timed(chip_address: int, crew_address: int, pause_at_group: int, budget: int) -> int:
+    """Time about `budget` instructions, or until `pause_at_group` have been dispatched."""
+    chip = chip_at(chip_address)
+    if chip.quanta == 0:
+        _begin(chip)
+    chip.crew, chip.most_seats = crew_address, max(chip.most_seats, crew_at(crew_address).seats)
+    progress = _run_quanta(chip, pause_at_group, budget)
+    for index in range(chip.xcds):
+        hand_in(launch_at(_die(chip, index).launch), _die(chip, index).runner)
+    return progress.value

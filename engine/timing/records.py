@@ -4,6 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
+from engine.emulator.scheduler import RUNNER
 from engine.gpu import SIMDS
 from engine.profile.counters import counted_sums
 from engine.support.native import record_viewer
@@ -214,6 +215,7 @@ EVENTS = np.dtype([(name, np.float64) for name in (*_UNREPORTED, *counted_sums()
 DIE = _record(
     # These start each launch at zero.
     events=EVENTS,
+    runner=RUNNER,
     active_count=int,
     request_count=int,
     note_count=int,
@@ -226,6 +228,8 @@ DIE = _record(
     dirtied=int,
     cleaned=int,
     faulted=int,
+    may_order=int,  # the dies before it have run this quantum, so its atomics can follow theirs
+    defers=int,  # the present CU has come to an atomic before that
     end=float,
     dispatch_free=float,
     read_free=float,
@@ -240,12 +244,14 @@ DIE = _record(
     observer_state=int,
     compute_units=int,
     active=int,  # a list of the CUs with work left
+    deferred=int,  # and of those that wait for `may_order`
     workspace=int,
     l1s=int,
     tlbs=int,
     scalar_caches=int,
     scalar_ports=int,
     requests=int,
+    request_channels=int,  # a copy, by which a host thread finds its requests
     notes=int,
     l2=int,
     l2_cells=int,
@@ -264,10 +270,12 @@ CHANNEL = _record(
     fills=(int, CHANNEL_FILLS),
     atomic_free=(float, CHANNEL_ATOMICS),
 )
+# The part of the fabric that has a range of the channels, which one host thread serves.
 FABRIC = _record(
     events=EVENTS,
     first_answer=float,
     read_delay=float,  # of the latest read, beyond that of a prompt hit
+    read_rank=int,  # that read's place among the quantum's requests
     atomics_free=int,  # when the last that have come will be done
     probe_count=int,
     probes=int,
@@ -281,7 +289,14 @@ CHIP = _record(
     used_dies=int,
     first_die=int,  # whose workgroups the first of those runs
     used_channels=int,  # whose queues are the share of those dies
-    fabric=int,
+    crew=int,
+    die_job=int,
+    fabric_job=int,
+    fabric=int,  # room for as many parts as there are dies
+    fabric_parts=int,  # in the last quantum
+    most_seats=int,  # of the crew, in this launch
+    profiles=int,  # one for each seat
+    profile_bytes=int,
     channels=int,
     infinity_cache_sets=int,
     ranges=int,  # of the ids of the workgroups to run: pairs of a first and an end
@@ -290,6 +305,10 @@ CHIP = _record(
     quantum=int,
     quantum_start=int,
     quanta=int,
+    last_work=int,  # instructions and requests in the last quantum
+    read_delay=float,  # of the whole fabric's latest read
+    atomics_free=int,
+    probe_count=int,
     origin=int,  # is added to the times that outlive a launch
     request_room=int,
     scalar_cache=CACHE,
@@ -321,5 +340,5 @@ DIE_BYTES, COMPUTE_UNIT_BYTES = DIE.itemsize, COMPUTE_UNIT.itemsize
 TIMED_WAVE_BYTES, TIMED_GROUP_BYTES = TIMED_WAVE.itemsize, TIMED_GROUP.itemsize
 OPERATION_BYTES, PROFILE_BYTES = OPERATION.itemsize, PROFILE.itemsize
 REQUEST_BYTES, NOTE_BYTES, PROBE_BYTES = REQUEST.itemsize, NOTE.itemsize, PROBE.itemsize
-CHANNEL_BYTES = CHANNEL.itemsize
+CHANNEL_BYTES, FABRIC_BYTES = CHANNEL.itemsize, FABRIC.itemsize
 ready_wave_at, READY_WAVE_BYTES = record_viewer(READY_WAVE), READY_WAVE.itemsize

@@ -2,7 +2,6 @@
 
 import weakref
 from collections.abc import Iterable
-from functools import partial
 
 import numpy as np
 
@@ -27,12 +26,11 @@ from engine.check.run.records import (
     Watch,
 )
 from engine.check.run.steps import on_step
-from engine.emulator.faults import drive
 from engine.emulator.launch import Launch
 from engine.emulator.memory import Allocation
-from engine.emulator.scheduler import run_untimed
 from engine.emulator.state import ARENA_BYTES, PAGE_SHIFT
 from engine.emulator.stepping import stepping
+from engine.emulator.untimed import run_untimed
 from engine.errors import LaunchError
 from engine.support.host_memory import LazyBytes, Workspace, address_of
 from engine.support.integers import divide_up
@@ -78,9 +76,9 @@ class Inspector:
                 launch.restart()
                 self._prepare(launch)
                 state["watches_all"] = launch.may_call_host
-                drive(launch, partial(run_untimed, launch.address))
+                run_untimed(launch, most_threads=1)
                 if not state["must_restart"]:
-                    return int(launch.state["instructions"])
+                    return launch.instructions
                 undo_writes(address_of(self._states), launch.memory.extents.address, 1)
                 restarts += 1
                 if restarts == _MOST_RESTARTS:
@@ -134,9 +132,9 @@ class Inspector:
         lines = end // LINE_BYTES
         if len(self._line_table.bytes) < 4 * lines:
             self._line_table = LazyBytes(4 * lines)
-        entries = (lines + launch.capacity * lds_lines) * _ENTRIES_OF_A_LINE
+        entries = (lines + (launch.capacity + 1) * lds_lines) * _ENTRIES_OF_A_LINE
         sizes = {
-            "groups": launch.capacity * group_bytes,
+            "groups": (launch.capacity + 1) * group_bytes,
             "lines": lines * LINE.itemsize,
             "kept": lines * LINE_BYTES,
             "entries": (entry_limit := min(entries, 1 << 31)) * ENTRY.itemsize,

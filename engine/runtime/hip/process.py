@@ -26,7 +26,13 @@ class Process:
         self.gpu = settings.gpu
         memory = DeviceMemory(self.gpu.hbm_bytes, shared=True)
         self.device = Device(
-            self.gpu, settings.fidelity, True, memory, settings.check, settings.accept
+            self.gpu,
+            settings.fidelity,
+            True,
+            memory,
+            settings.check,
+            settings.accept,
+            settings.threads,
         )
         self.device.executor.completes_outputs = True
         self.device.services.write = self._hold_output
@@ -100,4 +106,4 @@ class Process:
     def _on_pause(self, launch: Launch) -> None:
         if self.streams.has_ended:
             raise ProgramGone
-        self.ledger.running = (launch.kernel.name, int(launch.state["finished"]) / launch.groups)
+        self.ledger.running = (launch.kernel.name, launch.finished_share)

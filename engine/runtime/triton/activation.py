@@ -26,13 +26,14 @@ def use_for_triton(
     fidelity: str = "full",
     check: bool = False,
     accept: str | Sequence[str] = (),
+    threads: int | None = None,
 ) -> Device:
     """From now on, Triton's kernels and torch.compile's run on the Device that this returns.
 
-    Under `wavesweep exec`, that command's GPU, fidelity and checking stand.
+    Under `wavesweep exec`, that command's GPU, fidelity, checking and threads stand.
     """
     accepted = (accept,) if isinstance(accept, str) else tuple(accept)
-    settings = Settings(load_gpu(gpu), fidelity, check=check, accept=accepted)
+    settings = Settings(load_gpu(gpu), fidelity, check=check, accept=accepted, threads=threads)
     check_fidelity(settings.gpu, fidelity)
     if missing := [name for name in ("torch", "triton") if not importlib.util.find_spec(name)]:
         raise ConfigError(f"{missing[0]} is missing: install wavesweep with its `triton` extra")

@@ -61,7 +61,15 @@ class Simulation:
         settings, gpu = self.settings, self.settings.gpu
         if gpu.arch not in _TARGETS:
             raise ConfigError(f"Triton runs on {' and '.join(_TARGETS)}, not on {gpu.arch}")
-        device = Device(gpu, settings.fidelity, False, self.memory, settings.check, settings.accept)
+        device = Device(
+            gpu,
+            settings.fidelity,
+            False,
+            self.memory,
+            settings.check,
+            settings.accept,
+            settings.threads,
+        )
         if device.checker and self.link:
             device.checker.listener = functools.partial(self._tell, "add_findings")
         if settings.profiles or settings.timeline:
@@ -150,7 +158,7 @@ class Simulation:
             self.link.tell(*message)
 
     def _show_progress(self, launch: Launch) -> None:
-        self._tell_progress(launch.kernel.name, int(launch.state["finished"]) / launch.groups)
+        self._tell_progress(launch.kernel.name, launch.finished_share)
 
     def _tell_progress(self, name: str, share: float) -> None:
         if time.monotonic() > self._progress_due:

@@ -22,7 +22,6 @@ from engine.timing.records import (
     PENDING,
     Fence,
     Reach,
-    fabric_at,
 )
 from engine.timing.trace import COUNT_BITS, SCATTERED_BIT
 
@@ -77,7 +76,7 @@ def _load_lines(
         returned = float(oldest - chip.origin)
         if oldest < 0:  # one of this very instruction's
             returned = request_of(die, -oldest - 1).time + chip.l2_miss_cycles
-            returned += fabric_at(chip.fabric).read_delay
+            returned += chip.read_delay
         departure = max(start, cu.fill_free, returned + chip.l1_miss_cycles if oldest else 0)
         cu.fill_free = departure + LINE_BYTES * chip.l1_fill_pace
         cu.l1_free = max(cu.l1_free, departure)

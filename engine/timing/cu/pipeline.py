@@ -18,7 +18,14 @@ from engine.timing.cu.lds import take_bank_cycles, use_lds
 from engine.timing.cu.scalar_cache import load_scalar
 from engine.timing.cu.scheduling import choose_wave, note_turn
 from engine.timing.cu.wait_counters import count_lgkm, count_vm, lgkm_time, vm_time, wait_time
-from engine.timing.cu.workgroups import end_wave, find_next_event, pass_barrier, run_ahead, wave_in
+from engine.timing.cu.workgroups import (
+    end_wave,
+    find_next_event,
+    is_at_ordered_step,
+    pass_barrier,
+    run_ahead,
+    wave_in,
+)
 from engine.timing.memory.link import new_note
 from engine.timing.records import (
     ISSUE_CYCLES,
@@ -148,6 +155,10 @@ def _step_wave(chip: Any, die: Any, cu: Any, slot: int, now: int, until: int) ->
                 tell_meter(chip, die, Happening.END.value, cu.address, slot, pc, time)
                 end_wave(chip, die, cu, slot, time, max(time, drained))
                 return 0
+            if not die.may_order and is_at_ordered_step(die, cu, wave):
+                schedule(cu, slot, time, False)
+                die.defers = 1
+                break
             run_ahead(chip, die, cu, wave, time)
             if die.faulted:
                 return 0
@@ -248,7 +259,7 @@ def run_quantum(chip: Any, die: Any, cu: Any, until: int) -> int:
         _prefetch_waves(cu, until)
     while True:
         key = next_key(cu)
-        if key >> TIME_SHIFT >= until or die.faulted:
+        if key >> TIME_SHIFT >= until or die.faulted | die.defers:
             return key
         slot = choose_wave(chip, die, cu, key) if chip.choose_wave else slot_of(key)
         issued = _step_wave(chip, die, cu, slot, key >> TIME_SHIFT, until)

@@ -96,7 +96,7 @@ def run_ahead(chip: Any, die: Any, cu: Any, asker: Any, time: int) -> None:
     launch, group = launch_at(die.launch), group_in(cu, asker.group)
     is_new = group.context == _NOT_STARTED
     if is_new:
-        group.context = start_group(launch, group.id)
+        group.context = start_group(launch, die.runner, group.id)
     for index in range(launch.waves):
         slot = _slot(group, index)
         timed, wave = wave_in(cu, slot), wave_at(wave_address(launch, group.context, index))
@@ -111,15 +111,24 @@ def run_ahead(chip: Any, die: Any, cu: Any, asker: Any, time: int) -> None:
         wave.sync_credit = index == asker.index and wave.stop == Stop.SYNC
         wave.clock = chip.first_cycle + time
         wave.realtime = int(wave.clock * chip.realtime_per_cycle)
-    progress = advance_group(launch, group.context)
+    progress = advance_group(launch, die.runner, group.context)
     for index in range(launch.waves):
         timed = wave_in(cu, _slot(group, index))
         wave = wave_at(wave_address(launch, group.context, index))
         timed.trace_end, timed.horizon, timed.stop = wave.trace, wave.pc, wave.stop
         find_next_event(timed)
     if progress == Progress.FINISHED:
-        release_group(launch, group.context)
+        release_group(die.runner, group.context)
     die.faulted |= progress == Progress.FAULTED
+
+
+@inlined
+def is_at_ordered_step(die: Any, cu: Any, timed: Any) -> bool:
+    """Whether a wave has stopped before an access whose order other dies can tell."""
+    if timed.stop != Stop.SYNC:
+        return False
+    at = wave_address(launch_at(die.launch), group_in(cu, timed.group).context, timed.index)
+    return not wave_at(at).is_held or wave_at(at).on_step != 0
 
 
 @inlined

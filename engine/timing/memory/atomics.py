@@ -29,7 +29,6 @@ def run_atomic(chip: Any, fabric: Any, channel: Any, line: int, detail: int, tim
     channel.atomic_free[place] = done
     fabric.events.atomic_requests += steps
     fabric.events.atomic_queue_cycles += int(max(done - time, 0)) * steps
-    done, idle_from = max(time, done), max(fabric.atomics_free, chip.quantum_start)
-    fabric.events.atomic_cycles += max(int(done) - idle_from, 0)
-    fabric.atomics_free = max(int(done), idle_from)
+    done = max(time, done)
+    fabric.atomics_free = max(int(done), fabric.atomics_free)
     return done

@@ -7,9 +7,13 @@ negative, or else a time plus the chip's `origin`.
 
 from typing import Any
 
-from engine.support.native import i64_at, inlined
+import numpy as np
+
+from engine.support.native import i64_at, inlined, pointer_viewer
 from engine.timing.memory.infinity_cache import place_of
 from engine.timing.records import NOTE_BYTES, REQUEST_BYTES, Step, note_at, request_at
+
+_channels_at = pointer_viewer(np.dtype(np.int16))
 
 
 @inlined
@@ -36,6 +40,7 @@ def send(
     request.time, request.cell, request.line, request.detail = time, 0, line, detail
     request.channel, request.set = place_of(chip, line)
     request.kind, request.is_streaming = kind, is_streaming
+    _channels_at(die.request_channels)[die.request_count] = request.channel
     die.request_count += 1
     return -die.request_count
 

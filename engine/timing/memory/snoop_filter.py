@@ -14,7 +14,15 @@ from engine.timing.memory.infinity_cache import tags_of
 from engine.timing.memory.l2 import has_fetched, invalidate
 from engine.timing.memory.link import served
 from engine.timing.memory.tags import sharers_of
-from engine.timing.records import DIE_BYTES, PROBE_BYTES, Kind, die_at, probe_at
+from engine.timing.records import (
+    DIE_BYTES,
+    FABRIC_BYTES,
+    PROBE_BYTES,
+    Kind,
+    die_at,
+    fabric_at,
+    probe_at,
+)
 
 _EVERY_EIGHTH_DIE = 0x0101_0101  # a byte of sharers stands for up to 32 dies
 
@@ -46,14 +54,16 @@ def snoop(chip: Any, fabric: Any, channel: Any, request: Any, way: int, time: fl
     count += count_bits((holders,))
     if not count:
         return time
-    fabric.events.probes += count
+    fabric.events.probes += int(count * 256) / 256  # such sums are the same in any order
     channel.snoop_free = served(chip, channel.snoop_free, count * chip.probe_cycles)
     return max(time, channel.snoop_free)
 
 
 @inlined
-def take_probes(chip: Any, fabric: Any, die: Any) -> None:
-    for number in range(fabric.probe_count):
-        probe = probe_at(fabric.probes + number * PROBE_BYTES)
-        if np.int64(probe.dies) >> die.index & 1:
-            invalidate(chip, die, np.int64(probe.line))
+def take_probes(chip: Any, die: Any) -> None:
+    for part in range(chip.fabric_parts if chip.probe_count else 0):
+        fabric = fabric_at(chip.fabric + part * FABRIC_BYTES)
+        for number in range(fabric.probe_count):
+            probe = probe_at(fabric.probes + number * PROBE_BYTES)
+            if np.int64(probe.dies) >> die.index & 1:
+                invalidate(chip, die, np.int64(probe.line))
