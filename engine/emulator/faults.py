@@ -54,7 +54,8 @@ def _waves(launch: Launch, contexts: np.ndarray) -> np.ndarray:
 
 
 def _fault(launch: Launch) -> KernelFault:
-    state, group, at = launch.state, *launch.state["total"][["faulty_group", "faulty_wave"]].item()
+    state = launch.state
+    group, at = state["total"]["faulty_group"], state["total"]["faulty_wave"]
     context = (group - state["contexts"]) // state["group_bytes"]
     index = (at - group - GROUP_BYTES) // state["wave_bytes"]
     wave = _waves(launch, launch.contexts())[context, index]
