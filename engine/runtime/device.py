@@ -24,7 +24,7 @@ from engine.runtime.buffer import Buffer
 from engine.runtime.fidelity import NEEDS_TIMING, check_fidelity
 from engine.support.thread_count import check_threads
 
-# These bring in numba, for which an error in a Device's arguments should not wait.
+# These are slow to import, for which an error in a Device's arguments should not wait.
 if TYPE_CHECKING:
     from engine.profile.recording import Recording
     from engine.runtime.checker import Checker

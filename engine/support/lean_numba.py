@@ -1,48 +1,243 @@
-"""Compiling functions that only other compiled functions call.
+"""Numba as a front end only: from the engine's compiled functions to one module of LLVM IR.
 
-Numba would optimise each and make machine code for it, and then again for each of its callers, and
-for each constant that it is called with. Here they stay LLVM IR until an entry point links them.
+Left to itself, numba puts each function through twenty passes that ours do not need, optimises
+it, makes machine code for it, and does so again within each caller and for each constant argument.
+This leans on numba's internals: tests/support/test_native.py fails if they change.
 """
 
-import copy
-from collections.abc import Callable
+import functools
+import operator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from types import FunctionType
 from typing import Any
 
+import llvmlite.binding as llvm
+import numba
+import numpy as np
+from llvmlite import ir
 from numba import types
+from numba.core import compiler, typed_passes, untyped_passes
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
-from numba.core.registry import CPUDispatcher
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.compiler_machinery import LoweringPass, PassManager, register_pass
+from numba.core.errors import TypingError
+from numba.core.registry import cpu_target
+from numba.core.typing.templates import AbstractTemplate
+from numba.extending import lower_builtin
+
+_I64 = ir.IntType(64)
+_PASSES = (
+    untyped_passes.TranslateByteCode,
+    untyped_passes.ReconstructSSA,
+    typed_passes.NopythonTypeInference,
+    typed_passes.PreLowerStripPhis,
+    typed_passes.NativeLowering,
+    typed_passes.NoPythonBackend,
+)
+
+Generate = Callable[[Any, Any, Any, Any], Any]
 
 
-class _Unfinished(JITCodeLibrary):
-    @property
-    def codegen(self) -> Any:
-        """There is no machine code in which to note an environment."""
-        codegen = copy.copy(self._codegen)
-        codegen.set_env = lambda name, environment: None  # type: ignore[attr-defined]
-        return codegen
+class _Library(JITCodeLibrary):
+    """A function's IR as text, and the libraries of its callees."""
 
-    def _optimize_functions(self, module: Any) -> None:
-        module.data_layout = self._codegen._data_layout
+    is_inlined: bool
 
-    def _optimize_final_module(self) -> None:
+    def add_ir_module(self, module: ir.Module) -> None:
+        for function in module.functions:
+            if not function.is_declaration:
+                function.attributes.add("alwaysinline" if self.is_inlined else "noinline")
+        self.text = str(module)
+
+    def _ensure_finalized(self) -> None:
         pass
 
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
+    def linked(self) -> llvm.ModuleRef:
+        """With all that it calls. Functions that numba itself supplies come finished."""
+        module, libraries = llvm.parse_assembly(self.text), [self]
+        for library in libraries:
+            for callee in library._linking_libraries:
+                if isinstance(callee, _Library) and callee not in libraries:
+                    libraries.append(callee)
+                    module.link_in(llvm.parse_assembly(callee.text))
+        supplied = (each for library in libraries for each in library._linking_libraries)
+        for library in dict.fromkeys(supplied):
+            if not isinstance(library, _Library):
+                module.link_in(library._get_module_for_linking(), preserve=True)
+        return module
 
 
-class _Compiler(Compiler):
-    def compile_extra(self, function: Callable[..., Any]) -> Any:
-        self.state.library = _Unfinished(self.state.targetctx.codegen(), function.__qualname__)
-        return super().compile_extra(function)
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _AllPasses(LoweringPass):
+    """They count as one, because numba's bookkeeping round a pass costs as much as some passes."""
+
+    _name = "wavesweep_all_passes"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        for each in _PASSES:
+            each().run_pass(state)
+        return True
 
 
-class _Dispatcher(CPUDispatcher):
-    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
-        return super().get_call_template([types.unliteral(each) for each in arguments], keywords)
+class _Compiler(compiler.CompilerBase):
+    def define_pipelines(self) -> list[PassManager]:
+        passes = PassManager("lean")
+        passes.add_pass(_AllPasses)
+        passes.finalize()
+        return [passes]
 
 
-def callee(**options: Any) -> Callable[[Callable[..., Any]], Any]:
-    options |= dict(nopython=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, no_rewrites=True)
-    return lambda function: _Dispatcher(function, {}, options, pipeline_class=_Compiler)
+_call_types: dict[Any, Any] = {}
+
+
+@contextmanager
+def _remembering_calls() -> Iterator[None]:
+    """Numba would try every template of an operator anew at each use, in each round of typing."""
+    resolve: Any = types.BaseFunction.get_call_type
+
+    def remembered(function: Any, context: Any, arguments: Any, keywords: Any) -> Any:
+        key = function, tuple(arguments), tuple(dict(keywords).items())
+        if key not in _call_types:
+            _call_types[key] = resolve(function, context, arguments, keywords)
+        return _call_types[key]
+
+    types.BaseFunction.get_call_type = remembered  # type: ignore[method-assign, assignment]
+    try:
+        yield
+    finally:
+        types.BaseFunction.get_call_type = resolve  # type: ignore[method-assign]
+
+
+def _callable(name: str, specialise: Callable[..., tuple[Any, Generate]]) -> Any:
+    """The type of a function for which `specialise(*types)` gives a signature and its code."""
+    specialise = functools.cache(specialise)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return specialise(*signature.args)[1](context, builder, signature, values)
+
+    class Template(AbstractTemplate):
+        key = staticmethod(lower)
+
+        def generic(self, arguments: Any, keywords: Any) -> Any:
+            if keywords:
+                raise TypingError(f"pass the arguments of {name} by position")
+            return specialise(*map(types.unliteral, arguments))[0]
+
+    lower.__qualname__ = name
+    lower_builtin(lower, types.VarArg(types.Any))(lower)
+    return types.Function(Template)
+
+
+def _extreme(name: str, beats: Callable[..., Any]) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = signature.return_type
+        compare = context.get_function(beats, types.boolean(kind, kind))
+        best, *others = (
+            context.cast(builder, value, own, kind)
+            for value, own in zip(values, signature.args, strict=True)
+        )
+        for other in others:
+            best = builder.select(compare(builder, (other, best)), other, best)
+        return best
+
+    def specialise(*kinds: Any) -> tuple[Any, Generate]:
+        if not all(isinstance(kind, types.Number | types.Boolean) for kind in kinds):
+            raise TypingError(f"{name} takes numbers")
+        return cpu_target.typing_context.unify_types(*kinds)(*kinds), generate
+
+    return _callable(name, specialise)
+
+
+def _to_int(kind: Any) -> tuple[Any, Generate]:
+    result = kind if isinstance(kind, types.Integer) else types.int64
+    return result(kind), lambda context, builder, _, values: context.cast(
+        builder, *values, kind, result
+    )
+
+
+class _Typed:
+    def __init__(self, kind: Any) -> None:
+        self._numba_type_ = kind
+
+
+# Numba's own are Python functions, which it compiles in full for each combination of types.
+_BUILTINS = {
+    "min": _Typed(_extreme("min", operator.lt)),
+    "max": _Typed(_extreme("max", operator.gt)),
+    "int": _Typed(_callable("int", _to_int)),
+}
+
+
+@functools.cache
+def _translate(function: Any, is_inlined: bool, *arguments: Any) -> Any:
+    flags: Any = compiler.Flags()
+    flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+    flags.error_model = "numpy"
+    names = _BUILTINS | function.__globals__
+    copy = FunctionType(function.__code__, names, closure=function.__closure__)
+    context = cpu_target.target_context
+    library = _Library(context.codegen(), function.__qualname__)
+    library.is_inlined = is_inlined
+    return compiler.compile_extra(
+        cpu_target.typing_context, context, copy, arguments, None, flags, {}, library, _Compiler
+    )
+
+
+def function_type(function: Callable[..., Any], is_inlined: bool) -> Any:
+    def specialise(*arguments: Any) -> tuple[Any, Generate]:
+        result = _translate(function, is_inlined, *arguments)
+
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            context.add_linking_libs([result.library])
+            return context.call_internal(builder, result.fndesc, signature, values)
+
+        return result.signature, generate
+
+    return _callable(function.__qualname__, specialise)
+
+
+def viewer_type(dtype: np.dtype, is_pointer: bool) -> Any:
+    element = numba.from_dtype(dtype)
+    target = types.CPointer(element) if is_pointer else element
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.inttoptr(values[0], context.get_value_type(target))
+
+    return _callable("viewer", lambda address: (target(types.int64), generate))
+
+
+def operation_type(build: Callable[..., Any], arity: int) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        unpacked = [builder.extract_value(values[0], index) for index in range(arity)]
+        return build(builder, *unpacked) or _I64(0)
+
+    signature = types.int64(types.UniTuple(types.int64, arity))
+    return _callable(build.__name__, lambda values: (signature, generate))
+
+
+@global_compiler_lock
+def module_of(function: Callable[..., Any], symbol: str, failure: int) -> llvm.ModuleRef:
+    """Defines `symbol`, a C function of 64-bit integers that returns `failure` on an exception."""
+    count = function.__code__.co_argcount
+    with _remembering_calls():
+        result = _translate(function, True, *[types.int64] * count)
+    context, returned = result.target_context, result.signature.return_type
+    wrapper = context.create_module(symbol)
+    entry = ir.Function(wrapper, ir.FunctionType(_I64, [_I64] * count), symbol)
+    builder = ir.IRBuilder(entry.append_basic_block())
+    status, value = context.call_internal_no_propagate(
+        builder, result.fndesc, result.signature, entry.args
+    )
+    if isinstance(returned, types.Float):
+        raise TypingError(f"{function.__qualname__} must return an integer or nothing")
+    value = (
+        _I64(0) if returned == types.none else context.cast(builder, value, returned, types.int64)
+    )
+    builder.ret(builder.select(status.is_error, _I64(failure), value))
+    module = result.library.linked()
+    module.link_in(llvm.parse_assembly(str(wrapper)))
+    return module

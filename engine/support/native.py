@@ -1,105 +1,58 @@
-"""Numba set-up, and the raw pointers through which compiled code reaches its state.
+"""What compiled code is written with, and the raw pointers through which it reaches its state.
 
-Compiled functions pass addresses and records, never arrays, so they count no references.
+Compiled functions pass addresses and records, never arrays, so they count no references. Numba is
+imported only if something has to be compiled.
 """
 
 import functools
-import re
+import importlib
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
-import numba
 import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.core.ccallback import CFunc
-from numba.extending import intrinsic
 
-from engine.support.disk_cache import digest_files
-from engine.support.lean_numba import callee
-from engine.support.numba_cache import NumbaCache
-
-_ROOT = Path(__file__).parents[2]
-_IMPORT = re.compile(r"^from (engine[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
-_OPTIONS: dict[str, Any] = dict(_nrt=False, error_model="numpy")
-
-internal: Any = callee(**_OPTIONS)
-inlined: Any = callee(forceinline=True, **_OPTIONS)
+from engine.support.entry_points import EntryPoint
 
 
-def entry_point(function: Callable[..., Any]) -> Any:
-    """Compile a function of 64-bit integers that Python calls, and keep the result on disk."""
-    compiled: Any = numba.njit(nogil=True, **_OPTIONS)(function)
-    compiled._cache = NumbaCache(function, _digest_of(function.__module__))
-    compiled.compile((types.int64,) * function.__code__.co_argcount)
-    compiled.disable_compile()
-    return compiled
+class _Compiled:
+    """A function that only compiled code can call. `maker` names a function of lean_numba."""
+
+    def __init__(self, maker: str, *arguments: Any) -> None:
+        self._maker, self._arguments = maker, arguments
+
+    @functools.cached_property
+    def _numba_type_(self) -> Any:
+        lean_numba = importlib.import_module("engine.support.lean_numba")
+        return getattr(lean_numba, self._maker)(*self._arguments)
 
 
-def callback(function: Callable[..., None]) -> Any:
-    """Compile a function of 64-bit integers that generated handlers call by its `address`."""
-    signature = ((types.int64,) * function.__code__.co_argcount, types.void)
-    compiled: Any = CFunc(function, signature, locals={}, options=dict(_OPTIONS))
-    compiled._cache = NumbaCache(function, _digest_of(function.__module__))
-    compiled.compile()
-    return compiled
+def internal(function: Callable[..., Any]) -> Any:
+    return _Compiled("function_type", function, False)
 
 
-@functools.cache
-def _digest_of(module: str) -> str:
-    return digest_files(sources_of(module))
+def inlined(function: Callable[..., Any]) -> Any:
+    return _Compiled("function_type", function, True)
 
 
-def sources_of(module: str) -> set[Path]:
-    """The file of one of the engine's modules, and all that it imports from the engine."""
-    found: set[Path] = set()
-    pending = [module]
-    while pending:
-        place = _ROOT.joinpath(*pending.pop().split("."))
-        for file in {place.with_suffix(".py"), place / "__init__.py"} - found:
-            if file.is_file():
-                found.add(file)
-                pending += _imports_of(file)
-    return found
-
-
-@functools.cache
-def _imports_of(file: Path) -> list[str]:
-    """Any imported name may be a module. Parsing the files would add a tenth to start-up."""
-    return [
-        name
-        for module, names in _IMPORT.findall(file.read_text(encoding="utf-8"))
-        for name in (module, *(f"{module}.{each}" for each in re.findall(r"\w+", names)))
-        if _ROOT.joinpath(*name.split(".")[:-1]).is_dir()
-    ]
-
-
-def _caster(target: types.Type) -> Any:
-    @intrinsic
-    def cast(typing_context: Any, address: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            return builder.inttoptr(arguments[0], context.get_value_type(target))
-
-        return target(types.int64), generate
-
-    return cast
+# Functions of 64-bit integers: Python calls the one, and compiled code the other's `address`.
+entry_point: Any = EntryPoint
+callback: Any = EntryPoint
 
 
 def record_viewer(dtype: np.dtype) -> Any:
     """A compiled function from an address to the record that lies there."""
-    return _caster(numba.from_dtype(dtype))
+    return _Compiled("viewer_type", dtype, False)
 
 
 def pointer_viewer(dtype: np.dtype) -> Any:
     """A compiled function from an address to the elements that lie there."""
-    return _caster(types.CPointer(numba.from_dtype(dtype)))
+    return _Compiled("viewer_type", dtype, True)
 
 
-u8_at = _caster(types.CPointer(types.uint8))
-u32_at = _caster(types.CPointer(types.uint32))
-i64_at = _caster(types.CPointer(types.int64))
-f64_at = _caster(types.CPointer(types.float64))
+u8_at, u32_at, i64_at, f64_at = (
+    pointer_viewer(np.dtype(name)) for name in ("u1", "u4", "i8", "f8")
+)
 
 
 @inlined
@@ -113,17 +66,7 @@ def operation(build: Callable[..., ir.Value | None], arity: int = 0) -> Any:
 
     The caller passes one tuple, so that one wrapper serves any number of arguments.
     """
-    arity = arity or build.__code__.co_argcount - 1
-
-    @intrinsic
-    def call(typing_context: Any, values: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            unpacked = [builder.extract_value(arguments[0], index) for index in range(arity)]
-            return build(builder, *unpacked) or I64(0)
-
-        return types.int64(types.UniTuple(types.int64, arity)), generate
-
-    return call
+    return _Compiled("operation_type", build, arity or build.__code__.co_argcount - 1)
 
 
 I8, I32, I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)

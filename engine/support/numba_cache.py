@@ -1,4 +1,4 @@
-"""Keeping numba's machine code in our cache.
+"""Keeping in our cache what numba compiles by itself, which is the policies.
 
 Numba's own cache notices edits to a function's own file only, fails on a damaged file or a full
 disk, and before it reads imports all that it can compile, which is a third of our start-up.
@@ -24,11 +24,9 @@ class NumbaCache(NullCache):
     """`sources` is a digest of all the code that goes into the function."""
 
     def __init__(self, function: Callable[..., Any], sources: str) -> None:
-        captured = [cell.cell_contents for cell in function.__closure__ or ()]
         self._identity = (
             sources,
             f"{function.__module__} {function.__qualname__} {function.__code__.co_firstlineno}",
-            dumps(captured),
             f"{sys.version} {numba.__version__} {llvmlite.__version__}",
             str(numba.config.BOUNDSCHECK),  # type: ignore[attr-defined]
         )

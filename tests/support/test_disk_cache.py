@@ -9,11 +9,12 @@ import time
 import zipfile
 from contextlib import closing
 from importlib.metadata import version
+from unittest import mock
 
 import pytest
 
 from engine.loader import compile_cache
-from engine.support import disk_cache
+from engine.support import disk_cache, machine_code
 from engine.support.disk_cache import DAY_S, digest
 from engine.support.native import callback, entry_point
 from orchestrator.cluster.actor import _unpack
@@ -55,9 +56,11 @@ def nothing(first, second):
 
 
 def is_loaded_from_disk():
-    compiled, called_back = entry_point(tripled), callback(nothing)
-    assert compiled(5) == 15 and called_back.address
-    return bool(compiled.stats.cache_hits and called_back.cache_hits)
+    with mock.patch.object(
+        machine_code, "object_code", wraps=machine_code.object_code
+    ) as compiling:
+        assert entry_point(tripled)(5) == 15 and callback(nothing).address
+    return not compiling.called
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,3 @@
-import numba
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -6,6 +5,7 @@ from hypothesis import strategies as st
 
 from engine.emulator.state import Access
 from engine.support.host_memory import address_of, aligned_zeros
+from engine.support.native import entry_point, record_viewer
 from engine.timing.cu.lds_banks import CYCLE_BITS, LDS_BANKS, bank_cycles
 from engine.timing.memory.tags import WAY_BYTES, look_up
 from engine.timing.records import CACHE
@@ -107,9 +107,12 @@ def test_atomics_on_one_word_take_turns():
     assert spread.time_ms < shared.time_ms / 10
 
 
-@numba.njit
-def _look_up(shapes, tags, line):
-    return look_up(shapes[0], tags, line, 0)[1]
+_cache_at = record_viewer(CACHE)
+
+
+@entry_point
+def _look_up(shape, tags, line):
+    return look_up(_cache_at(shape), tags, line, 0)[1]
 
 
 @seeded
@@ -119,11 +122,11 @@ def test_a_set_of_any_size_evicts_its_least_recently_used_line(ways, lines):
     tags, recent = aligned_zeros(width * WAY_BYTES, np.uint8), []
     for line in lines:
         expected = line if line in recent else recent[-1] if len(recent) == ways else -1
-        assert _look_up(shapes, address_of(tags), line) == expected
+        assert _look_up(address_of(shapes), address_of(tags), line) == expected
         recent = [line, *(other for other in recent if other != line)][:ways]
 
 
-@numba.njit
+@entry_point
 def _read_cycles(state, addresses, lanes):
     return bank_cycles(state, addresses, Access.LDS_READ.value, lanes, 4)
 

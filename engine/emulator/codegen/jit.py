@@ -5,7 +5,6 @@ each symbol names its batch.
 """
 
 import functools
-import os
 import threading
 from collections.abc import Iterable
 from pathlib import Path
@@ -19,30 +18,17 @@ from engine.emulator.codegen.function import Function, Routine, Unsupported, wri
 from engine.emulator.codegen.runtime import RUNTIME
 from engine.support import disk_cache
 from engine.support.disk_cache import digest, digest_files
+from engine.support.machine_code import host_cpu, host_machine
 
 _ATTRIBUTES = 'nounwind "prefer-vector-width"="512" "min-legal-vector-width"="512"'
-
-
-def _host_cpu() -> tuple[str, str]:
-    """The CPU to compile for. numba's settings apply here too, so that one switch covers both."""
-    name = os.environ.get("NUMBA_CPU_NAME")
-    features = os.environ.get("NUMBA_CPU_FEATURES")
-    if features is None:
-        features = "" if name == "generic" else llvm.get_host_cpu_features().flatten()
-    return name or llvm.get_host_cpu_name(), features
 
 
 class Jit:
     """The routines of this process."""
 
     def __init__(self) -> None:
-        llvm.initialize_native_target()
-        llvm.initialize_native_asmprinter()
-        name, features = _host_cpu()
-        target = llvm.Target.from_triple(llvm.get_process_triple())
-        self._machine = target.create_target_machine(
-            cpu=name, features=features, opt=1, reloc="pic", codemodel="small"
-        )
+        name, features = host_cpu()
+        self._machine = host_machine(effort=1)
         self._linker = llvm.create_lljit_compiler(use_jit_link=True, suppress_errors=True)
         sources = digest_files(Path(__file__).parents[1].rglob("*.py"))
         self._folder = ("handlers", digest(sources, name, features, llvmlite.__version__))

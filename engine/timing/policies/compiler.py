@@ -17,9 +17,10 @@ from numba.core.runtime import rtsys
 
 from engine.errors import ConfigError
 from engine.gpu import GPU_POLICIES, GpuConfig
-from engine.support.disk_cache import digest, digest_files
-from engine.support.native import pointer_viewer, sources_of
+from engine.support.disk_cache import digest
+from engine.support.native import pointer_viewer
 from engine.support.numba_cache import NumbaCache
+from engine.support.sources import digest_of_sources
 from engine.timing.records import READY_WAVE
 
 _marks_at, _waves_at = map(pointer_viewer, (np.dtype(np.int16), READY_WAVE))
@@ -90,7 +91,7 @@ def _compiled(source: str, path: str, name: str) -> Any:
     caller.__qualname__ = f"{module.__name__}_{name}"  # machine code is found by its name
     signature = ((numba.int64,) * code.co_argcount, numba.int64)
     compiled: Any = CFunc(caller, signature, locals={}, options={})
-    compiled._cache = NumbaCache(caller, digest_files(sources_of(__name__)))
+    compiled._cache = NumbaCache(caller, digest_of_sources(Path(__file__)))
     rtsys.initialize(cpu_target.target_context)  # code from the cache may allocate arrays
     compiled.compile()
     return compiled
