@@ -11,6 +11,7 @@ from engine.errors import Deadlock, IllegalInstruction, KernelFault, MemoryFault
 from engine.isa import disassemble
 from engine.loader.names import demangle
 from engine.support.crew import crew
+from engine.support.host_memory import address_of
 from engine.support.thread_count import default_threads
 
 # Python gets control back this often, in instructions, so that Ctrl-C works.
@@ -18,6 +19,7 @@ SLICE_INSTRUCTIONS = 2_000_000
 _FIRST_SLICE = 125_000
 _HOSTCALL_SLICES = (128, 4096)  # a wave that has called the host spins for the rest of its slice
 _MOST_REMEMBERED_STATES = 64
+_UNNOTICED_INSTRUCTIONS = 2000  # a slice so short would gain nothing from the second tier
 
 
 def drive(
@@ -32,7 +34,7 @@ def drive(
     watch, unwatched = None, 0
     while True:
         crew.muster(min(launch.threads or default_threads(), most_threads) if is_large else 1)
-        if (progress := advance(budget)) != Progress.PAUSED:
+        if (progress := _warming(launch, advance, budget)) != Progress.PAUSED:
             break
         is_large |= unwatched + budget >= _FIRST_SLICE
         unwatched += budget
@@ -44,6 +46,17 @@ def drive(
             watch.check()
     if progress == Progress.FAULTED:
         raise _fault(launch)
+
+
+def _warming(launch: Launch, advance: Callable[[int], int], budget: int) -> int:
+    """Advance, and tell the second tier of the work."""
+    program, before = launch.program, launch.instructions
+    progress, done = advance(budget), launch.instructions
+    is_noticed = done - before > _UNNOTICED_INSTRUCTIONS
+    if is_noticed and launch.state["records"] == address_of(program.records):
+        started = max(int(launch.state["total"]["started"]), 1)
+        program.tier.warm(done - before, done * (launch.groups - started) // started)
+    return progress
 
 
 def _waves(launch: Launch, contexts: np.ndarray) -> np.ndarray:

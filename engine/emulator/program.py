@@ -13,17 +13,18 @@ from engine.emulator.handlers.context import Context
 from engine.emulator.handlers.form import RECORD, SLOTS, Form, Setting, Shape
 from engine.emulator.handlers.mode import DEFAULT_MODE, VECTOR_SKIP_BIT, initial_mode
 from engine.emulator.handlers.registry import DEFINITIONS, REFUSALS, RUN_TIME_REFUSALS
+from engine.emulator.hot.steps import Step
+from engine.emulator.hot.tier import Tier
 from engine.emulator.lockstep import distances_to_conflicts
 from engine.emulator.reachable import decode_reachable
 from engine.emulator.semantics.hardware_registers import unusual_mode_after
-from engine.emulator.state import VGPR_BYTES, WAVE, Stop
+from engine.emulator.state import SGPR_OFFSET, VGPR_BYTES, WAVE, Stop
 from engine.errors import CodeObjectError, ConfigError
 from engine.isa.instruction import Encoding, File, Instruction, Operand
 from engine.loader import CodeObject, KernelInfo
 from engine.loader.names import demangle
 from engine.support.host_memory import aligned_zeros
 
-_SGPR_OFFSET = WAVE.fields["sgpr"][1]  # type: ignore[index]
 _SGPRS = WAVE["sgpr"].shape[0]
 _ROUNDING_VARIABLE = "WAVESWEEP_MFMA_ROUNDING"
 
@@ -32,6 +33,8 @@ _ROUNDING_VARIABLE = "WAVESWEEP_MFMA_ROUNDING"
 class Program:
     instructions: list[Instruction]  # one for each record but the last, which stops with BAD_JUMP
     records: np.ndarray
+    plain_records: np.ndarray  # in which no stretch ever replaces a handler
+    tier: Tier
     _indexes: dict[int, int]
     _reasons: dict[int, str]
     _jump_table: np.ndarray = field(repr=False)  # records point into it
@@ -105,19 +108,23 @@ def build_program(code: CodeObject, kernel: KernelInfo, base_address: int) -> Pr
     illegal, bad_jump = _stopper(Stop.ILLEGAL), _stopper(Stop.BAD_JUMP)
     addresses = jit().resolve([*routines.values(), illegal, bad_jump])
     handlers = [addresses[illegal]] * len(instructions) + [addresses[bad_jump]]
+    steps: list[Step | None] = [None] * len(handlers)
     for index, form in forms.items():
-        address = addresses[routines[form]]
+        routine = routines[form]
+        address = addresses[routine]
         if isinstance(address, Unsupported):
             reasons[index] = str(address)
         else:
-            handlers[index] = address
+            handlers[index], steps[index] = address, Step(index, form, slots[index], routine)
 
-    records = aligned_zeros(len(handlers), RECORD)
+    records, plain = aligned_zeros(2 * len(handlers), RECORD).reshape(2, -1)
     records["handler"] = handlers
     records["index"] = np.arange(len(records))
     records["to_conflict"][:-1] = distances_to_conflicts(instructions, links.indexes)
     records["slots"] = np.array(slots, np.uint64)
-    return Program(instructions, records, links.indexes, reasons, links.table)
+    plain[:] = records
+    tier = Tier(steps, records)
+    return Program(instructions, records, plain, tier, links.indexes, reasons, links.table)
 
 
 def _setting(arch: str, kernel: KernelInfo, instructions: list[Instruction]) -> Setting:
@@ -183,7 +190,7 @@ def _operand_slot(operand: Operand, kernel: KernelInfo) -> int:
         last = f"{operand.file}{operand.index + operand.dwords - 1}"
         raise Unsupported(f"it uses {last}, but the kernel has {available} {operand.file.name}s")
     if operand.file == File.SGPR:
-        return _SGPR_OFFSET + 4 * operand.index
+        return SGPR_OFFSET + 4 * operand.index
     return WAVE.itemsize + (start + operand.index) * VGPR_BYTES
 
 

@@ -122,3 +122,4 @@ WAVE = np.dtype(
 )
 # The vector registers follow each WAVE, and are aligned as it is.
 assert WAVE.itemsize % 64 == 0
+SGPR_OFFSET = WAVE.fields["sgpr"][1]  # type: ignore[index]

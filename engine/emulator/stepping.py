@@ -54,7 +54,7 @@ def stepping(launch: Launch, on_step: int, on_access: int, state: int) -> Iterat
         on_step=on_step,
         observer=on_access,
         step_state=state,
-        stepped_records=address_of(launch.program.records),
+        stepped_records=address_of(launch.program.plain_records),
         trace=address_of(trace),
         trace_limit=address_of(trace) + _BRANCH_BYTES,
     ):

@@ -77,8 +77,8 @@ def while_nonzero(variable: Variable) -> Iterator[Value]:
 
 
 @contextmanager
-def repeat(count: int) -> Iterator[Value]:
-    """A loop over the u32 values from 0 to `count - 1`."""
+def repeat(count: Value | int) -> Iterator[Value]:
+    """A loop over the u32 values from 0 to `count - 1`. It makes at least one trip."""
     function = current()
     counter = Variable(U32(0))
     top = function.fresh_name()

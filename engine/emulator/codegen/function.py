@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from typing import Any
 
 from engine.support.disk_cache import digest
 
@@ -39,6 +40,8 @@ class Function:
         self.lines: list[str] = []
         self.globals: set[str] = set()
         self.callees: set[Routine] = set()
+        # By an operation and its result: the operands, so that undoing it needs no code.
+        self.origins: dict[tuple[str, str], Any] = {}
         self.terminated = False
         self._names = 0
 
@@ -69,6 +72,14 @@ class Function:
         self.terminate(f"br label %{label}")
         self.add(f"{label}:")
         self.terminated = False
+
+    @contextmanager
+    def inserting(self, line: int) -> Iterator[None]:
+        """What is written in this block, which must not branch, goes before that line."""
+        later = self.lines[line:]
+        del self.lines[line:]
+        yield
+        self.lines += later
 
     def text(self) -> str:
         routine = self.routine

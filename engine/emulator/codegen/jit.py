@@ -28,10 +28,11 @@ class Jit:
 
     def __init__(self) -> None:
         name, features = host_cpu()
+        self.vector_dwords = 16 if "+avx512f" in features else 8
         self._machine = host_machine(effort=1)
         self._linker = llvm.create_lljit_compiler(use_jit_link=True, suppress_errors=True)
         sources = digest_files(Path(__file__).parents[1].rglob("*.py"))
-        self._folder = ("handlers", digest(sources, name, features, llvmlite.__version__))
+        self.folder = ("handlers", digest(sources, name, features, llvmlite.__version__))
         self._addresses: dict[str, int] = {}
         self._libraries: list[object] = []  # code is unloaded when its library is dropped
         self._lock = threading.RLock()
@@ -79,6 +80,8 @@ class Jit:
         module.verify()
         passes = llvm.create_new_module_pass_manager()
         passes.add_sroa_pass()
+        passes.add_sccp_pass()
+        passes.add_simplify_cfg_pass()
         passes.add_dead_code_elimination_pass()
         tuning = llvm.create_pipeline_tuning_options(speed_level=1)
         passes.run(module, llvm.create_pass_builder(self._machine, tuning))
@@ -103,9 +106,9 @@ class Jit:
 
     def _save(self, batch: bytes, defines: list[str]) -> None:
         name = digest(batch)
-        disk_cache.write(batch, *self._folder, name)
+        disk_cache.write(batch, *self.folder, name)
         for symbol in defines:
-            disk_cache.write(name.encode(), *self._folder, symbol)
+            disk_cache.write(name.encode(), *self.folder, symbol)
 
     def _load(self, symbol: str, waiting: tuple[str, ...] = ()) -> bool:
         """Make a symbol available without compiling, if that can be done.
@@ -114,8 +117,8 @@ class Jit:
         """
         if symbol in self._addresses:
             return True
-        name = (disk_cache.read(*self._folder, symbol) or b"").decode()
-        batch = name and disk_cache.read(*self._folder, name)
+        name = (disk_cache.read(*self.folder, symbol) or b"").decode()
+        batch = name and disk_cache.read(*self.folder, name)
         if not batch or name in waiting:
             return False
         code, defines, needs = msgpack.unpackb(batch)

@@ -126,16 +126,27 @@ def deinterleave(vector: Value, count: int) -> list[Value]:
 
 def join(low: Value, high: Value) -> Value:
     """Two halves as an unsigned integer of twice the width."""
-    bits = low.type.bits
-    wide = Type("u", 2 * bits)
-    if low.lanes and bits == 32:
-        return interleave([low.bits, high.bits]).view(wide)
-    return low.bits.to(wide) | high.bits.to(wide) << bits
+    low, high = low.bits, high.bits
+    wide = Type("u", 2 * low.type.bits)
+    whole = low.origin("low half")
+    if whole is not None and whole is high.origin("high half"):
+        return whole
+    if low.lanes and low.type == U32:
+        whole = interleave([low, high]).view(wide)
+    else:
+        whole = low.to(wide) | high.to(wide) << low.type.bits
+    return whole.made_by("join", unify(low, high))
 
 
 def split(value: Value) -> list[Value]:
     """The low and high halves of a value's bits."""
-    half = Type("u", value.type.bits // 2)
-    if value.lanes and half == U32:
-        return deinterleave(value.view(U32), 2)
-    return [value.bits.to(half), (value.bits >> half.bits).to(half)]
+    value, half = value.bits, Type("u", value.type.bits // 2)
+    if (halves := value.origin("join")) is not None:
+        return list(halves)
+    if (scalar := value.origin("splat")) is not None:
+        low, high = (part.splat(value.lanes) for part in split(scalar))
+    elif value.lanes and half == U32:
+        low, high = deinterleave(value.view(U32), 2)
+    else:
+        low, high = value.to(half), (value >> half.bits).to(half)
+    return [low.made_by("low half", value), high.made_by("high half", value)]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from engine.emulator.codegen.function import current
+from engine.emulator.codegen.maths import where
 from engine.emulator.codegen.values import I64, U64, Type, Value, emit
 from engine.support.disk_cache import digest
 
@@ -51,8 +52,10 @@ class Pointer:
     def store(self, value: Value, *, volatile: bool = False) -> None:
         current().add(f"{'store volatile' if volatile else 'store'} {value}, {self}, align 1")
 
-    def store_where(self, active: Value, value: Value) -> None:
-        current().add(f"call void @llvm.masked.store({value}, ptr align 1 {self.name}, {active})")
+    def blend(self, active: Value, value: Value) -> None:
+        """Rewrites the other lanes. LLVM would make that a masked store, which some CPUs are very
+        slow at, if the load were not volatile."""
+        self.store(where(active, value, self.load(value.type, active.lanes, volatile=True)))
 
     def gather(self, type: Type, offsets: Value) -> Value:
         """One element from each of a vector of signed byte offsets."""

@@ -9,6 +9,7 @@ from __future__ import annotations
 import struct
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from engine.emulator.codegen.function import current
 
@@ -98,12 +99,22 @@ class Value:
         if self.lanes == lanes:
             return self
         assert not self.lanes, f"{self.lanes} lanes are not {lanes}"
-        if not self.name.startswith("%"):
-            return Value(self.type, f"splat ({self})", lanes)
-        vector = self.type.llvm(lanes)
-        first = emit(self.type, lanes, f"insertelement {vector} poison, {self}, i32 0")
-        zeros = f"<{lanes} x i32> zeroinitializer"
-        return emit(self.type, lanes, f"shufflevector {first}, {vector} poison, {zeros}")
+        if self.name.startswith("%"):
+            vector = self.type.llvm(lanes)
+            first = emit(self.type, lanes, f"insertelement {vector} poison, {self}, i32 0")
+            zeros = f"<{lanes} x i32> zeroinitializer"
+            result = emit(self.type, lanes, f"shufflevector {first}, {vector} poison, {zeros}")
+        else:
+            result = Value(self.type, f"splat ({self})", lanes)
+        return result.made_by("splat", self)
+
+    def made_by(self, operation: str, operands: object) -> Value:
+        current().origins[operation, str(self)] = operands
+        return self
+
+    def origin(self, operation: str) -> Any:
+        """What `made_by` noted of this value, or None."""
+        return current().origins.get((operation, str(self)))
 
     def view(self, type: Type) -> Value:
         """The same bits as another type. The lane count changes if the width does."""
@@ -113,7 +124,9 @@ class Value:
             lanes = 0 if count == 1 else count
         if type.llvm(lanes) == self.llvm_type:
             return Value(type, self.name, lanes)
-        return emit(type, lanes, f"bitcast {self} to {type.llvm(lanes)}")
+        if (source := self.origin("view")) is not None:
+            return source.view(type)
+        return emit(type, lanes, f"bitcast {self} to {type.llvm(lanes)}").made_by("view", self)
 
     def to(self, type: Type) -> Value:
         """Convert as C does. A float must be in range of an integer type: see `saturate_to`."""

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from engine.emulator.codegen.flow import first_match, leave, when
 from engine.emulator.codegen.function import Unsupported, current
-from engine.emulator.codegen.maths import join, split, to_conditions, where
+from engine.emulator.codegen.maths import join, lane_ids, split, to_conditions, to_mask, where
 from engine.emulator.codegen.pointers import Pointer
 from engine.emulator.codegen.values import I32, I64, U32, U64, Type, Value, emit
-from engine.emulator.handlers.form import RECORD, Form, Shape
+from engine.emulator.handlers.form import RECORD, VECTOR_ALU, Form, Shape
 from engine.emulator.handlers.mode import GPR_INDEXING_BIT, Mode
 from engine.emulator.handlers.wave import Wave
 from engine.emulator.state import (
@@ -21,7 +21,7 @@ from engine.emulator.state import (
     WAVE,
     Stop,
 )
-from engine.isa.instruction import Encoding, File, Special
+from engine.isa.instruction import File, Special
 
 _SPECIAL_CONSTANTS: dict[int, int] = {
     Special.NULL: 0,
@@ -34,7 +34,6 @@ _SPECIAL_CONSTANTS: dict[int, int] = {
     Special.PRIVATE_LIMIT: PRIVATE_APERTURE | 0xFFFF_FFFF,
 }
 _INDEXING_BITS = {"src0": 12, "src1": 13, "src2": 14, "dst": 15}  # of M0
-_INDEXED_ENCODINGS = (Encoding.VOP1, Encoding.VOP2, Encoding.VOPC, Encoding.VOP3, Encoding.VOP3P)
 
 
 class Context:
@@ -46,10 +45,13 @@ class Context:
         self.lanes = form.setting.lanes
         self.wave = Wave("%p0")
         self.mode = Mode(self.wave, form.setting.unusual_mode)
-        self.record = Pointer("%p1")
         self._shapes = {shape.role: shape for shape in form.shapes}
-        self._slots = [*self._shapes, *form.inputs]
+        self._slots = form.slot_names
         self._fields = dict(form.fields)
+
+    @property
+    def record(self) -> Pointer:
+        return Pointer("%p1")
 
     def has(self, role_or_field: str) -> bool:
         return role_or_field in self._slots or role_or_field in self._fields
@@ -79,6 +81,10 @@ class Context:
         return self._record_field("index").load(U32).to(I64)
 
     @property
+    def lane_ids(self) -> Value:
+        return lane_ids(self.lanes)
+
+    @property
     def mask_type(self) -> Type:
         return Type("u", self.lanes)
 
@@ -101,12 +107,16 @@ class Context:
     def scc(self) -> Value:
         return self.wave["scc"] != 0
 
-    def registers(self, role: str, dwords: int, file: File = File.VGPR) -> Pointer:
-        """Where an operand's registers are. Only those that it names were checked to exist."""
+    def check_registers(self, role: str, dwords: int, file: File) -> None:
+        """Only those that an operand names were checked to exist."""
         shape = self.shape(role)
         if shape.file != file or shape.dwords < dwords:
             raise Unsupported(f"its {role} operand must be {dwords} {file.name}s")
-        indexed = self.form.setting.indexes_vgprs and self.form.encoding in _INDEXED_ENCODINGS
+
+    def registers(self, role: str, dwords: int, file: File = File.VGPR) -> Pointer:
+        """Where an operand's registers are."""
+        self.check_registers(role, dwords, file)
+        indexed = self.form.setting.indexes_vgprs and self.form.encoding in VECTOR_ALU
         if indexed and file == File.VGPR:
             enabled = self.wave["mode"].bit(GPR_INDEXING_BIT) & self.m0.bit(_INDEXING_BITS[role])
             return self.registers_past(role, where(enabled, self.m0 & 0xFF, 0))
@@ -149,6 +159,21 @@ class Context:
             bits = value.bits.to(Type("u", 32 * shape.dwords))
             self.registers(role, shape.dwords, File.SGPR).store(bits)
 
+    def read_conditions(self, role: str) -> Value:
+        return to_conditions(self.read_scalar(role), self.lanes)
+
+    def write_conditions(self, conditions: Value, mask: Value) -> None:
+        """Lanes outside `mask` give 0."""
+        bits = to_mask(conditions.splat(self.lanes)) & mask
+        if self.has(self.conditions_role):
+            self.write_scalar(self.conditions_role, bits)
+        if self.form.name.startswith("v_cmpx_"):
+            self.set_exec(bits)
+
+    @property
+    def conditions_role(self) -> str:
+        return "sdst" if self.has("sdst") else "dst"
+
     def read_dwords(self, role: str) -> list[Value]:
         """Each dword of any operand, as a u32 for every lane."""
         dwords = self.shape(role).dwords
@@ -179,8 +204,8 @@ class Context:
             with case(mask == (1 << self.lanes) - 1):
                 self.store_registers(first, dwords)
             active = to_conditions(mask, self.lanes)
-            pairs = zip(dwords, self.load_registers(first, len(dwords)), strict=True)
-            self.store_registers(first, [where(active, new.bits, old) for new, old in pairs])
+            for n, dword in enumerate(dwords):
+                (first + n * VGPR_BYTES).blend(active, dword.bits)
 
     def write(self, role: str, value: Value, mask: Value | None = None) -> None:
         dwords = split(value) if value.type.bits == 64 else [value.bits.to(U32)]

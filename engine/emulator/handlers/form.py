@@ -8,6 +8,7 @@ from engine.emulator.state import Use
 from engine.isa.instruction import Encoding, File
 
 SLOTS = 6
+VECTOR_ALU = (Encoding.VOP1, Encoding.VOP2, Encoding.VOPC, Encoding.VOP3, Encoding.VOP3P)
 
 RECORD = np.dtype(
     [
@@ -49,3 +50,7 @@ class Form(NamedTuple):
     shapes: tuple[Shape, ...]
     fields: tuple[tuple[str, int], ...]
     inputs: tuple[str, ...]  # the fields and other numbers that are read from the record
+
+    @property
+    def slot_names(self) -> list[str]:
+        return [*(shape.role for shape in self.shapes), *self.inputs]

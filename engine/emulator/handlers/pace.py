@@ -22,8 +22,8 @@ def delay(context: Context, instructions: Value) -> None:
     context.wave["time_bias"] += instructions
 
 
-def await_loads(context: Context) -> None:
-    delay(context, maximum(context.wave["loads_done"] - _time(context), 0))
+def time_to_loads(context: Context) -> Value:
+    return maximum(context.wave["loads_done"] - _time(context), 0)
 
 
 def restart_time(context: Context) -> None:

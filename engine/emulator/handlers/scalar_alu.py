@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 
 from engine.emulator.codegen.values import BOOL, U16, Type, Value
 from engine.emulator.handlers.context import Context
@@ -23,9 +23,14 @@ def scalar(name: str, types: Types, meaning: Meaning) -> None:
     define(name, partial(_write, types, meaning))
 
 
+@cache
+def _parameters(meaning: Meaning) -> list[str]:
+    return list(inspect.signature(meaning).parameters)
+
+
 def operand_roles(meaning: Meaning, types: Types) -> list[tuple[str, Type]]:
     """The role and type that each parameter of a meaning stands for."""
-    names = [name for name in inspect.signature(meaning).parameters if name != "context"]
+    names = [name for name in _parameters(meaning) if name != "context"]
     listed = [types] * len(names) if isinstance(types, Type) else types
     sources = iter(("src0", "src1", "src2"))
     named = {"old": "dst", "simm16": "simm16"}
@@ -35,7 +40,7 @@ def operand_roles(meaning: Meaning, types: Types) -> list[tuple[str, Type]]:
 
 
 def evaluate(meaning: Meaning, context: Context, *operands: Value) -> tuple[Value, ...]:
-    wants_context = "context" in inspect.signature(meaning).parameters
+    wants_context = "context" in _parameters(meaning)
     results = meaning(*operands, context) if wants_context else meaning(*operands)
     return results if isinstance(results, tuple) else (results,)
 

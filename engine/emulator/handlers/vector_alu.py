@@ -14,8 +14,6 @@ from engine.emulator.codegen.maths import (
     maximum,
     minimum,
     saturate,
-    to_conditions,
-    to_mask,
     where,
 )
 from engine.emulator.codegen.values import BOOL, I64, U16, U32, U64, Type, Value
@@ -62,7 +60,7 @@ class VectorOperation:
                 context.write("dst", self._place(context, result), mask)
         for result in results:
             if result.type == BOOL:
-                _write_conditions(context, to_mask(result.splat(context.lanes)) & mask)
+                context.write_conditions(result, mask)
 
     def write_packed(self, context: Context) -> None:
         """Halves of 16 bits are computed together, as twice the lanes."""
@@ -90,7 +88,7 @@ class VectorOperation:
 
     def _read(self, context: Context, role: str, type: Type, dpp: Dpp | None) -> Value:
         if type == BOOL:
-            return to_conditions(context.read_scalar(role), context.lanes)
+            return context.read_conditions(role)
         bits = context.read(role)
         source = _SOURCE_NUMBERS.get(role)
         if dpp and source == 0:
@@ -150,9 +148,11 @@ def _read_halves(context: Context, role: str, type: Type, halves: tuple[int, ...
     dwords = [*context.read_dwords(role), U32(0).splat(context.lanes)]
     if type.bits == 32:
         return apply_signs(dwords[selected[0]], 0, negated[0]).view(type)
-    order = (2 * lane + half for lane in range(context.lanes) for half in selected)
-    bits = dwords[0].view(U16).shuffle(order).view(U32)
-    return (bits ^ (negated[0] << 15 | negated[1] << 31)).view(type)
+    bits, signs = dwords[0], negated[0] << 15 | negated[1] << 31
+    if selected != [0, 1]:
+        order = (2 * lane + half for lane in range(context.lanes) for half in selected)
+        bits = bits.view(U16).shuffle(order).view(U32)
+    return (bits ^ signs if signs else bits).view(type)
 
 
 def apply_signs(bits: Value, absolute: int, negate: int) -> Value:
@@ -161,14 +161,6 @@ def apply_signs(bits: Value, absolute: int, negate: int) -> Value:
     if absolute & 1:
         bits = bits & ~sign
     return bits ^ sign if negate & 1 else bits
-
-
-def _write_conditions(context: Context, mask: Value) -> None:
-    role = "sdst" if context.has("sdst") else "dst"
-    if context.has(role):
-        context.write_scalar(role, mask)
-    if context.form.name.startswith("v_cmpx_"):
-        context.set_exec(mask)
 
 
 def vector(

@@ -13,10 +13,10 @@ class Wave(Pointer):
         return self + WAVE.fields[name][1]  # type: ignore[index]
 
     def __getitem__(self, name: str) -> Value:
-        return self.field(name).load(_field_type(name))
+        return self.field(name).load(field_type(name))
 
     def __setitem__(self, name: str, value: Value | int) -> None:
-        type = _field_type(name)
+        type = field_type(name)
         self.field(name).store(value.to(type) if isinstance(value, Value) else type(value))
 
     def sgpr(self, index: int) -> Pointer:
@@ -35,5 +35,5 @@ class Wave(Pointer):
         current().add(f"call void {observer.name}({', '.join(map(str, arguments))})")
 
 
-def _field_type(name: str) -> Type:
+def field_type(name: str) -> Type:
     return Type(WAVE[name].kind, 8 * WAVE[name].itemsize)

@@ -1,7 +1,7 @@
 """Vector moves, logic, shifts and bit fields."""
 
 from engine.emulator.codegen.maths import count_ones, where
-from engine.emulator.codegen.values import BOOL, I32, U16, U32, U64, Value, intrinsic
+from engine.emulator.codegen.values import BOOL, I32, I64, U16, U32, U64, Value, intrinsic
 from engine.emulator.handlers.context import Context
 from engine.emulator.handlers.registry import handles
 from engine.emulator.handlers.vector_alu import packed, vector
@@ -11,6 +11,8 @@ from engine.emulator.semantics.integer_tools import (
     lowest_one,
     pack,
     unpack,
+    wide_left_shift,
+    wide_right_shift,
     zeros_before_highest_one,
 )
 
@@ -55,17 +57,19 @@ def _truth_table(a: Value, b: Value, c: Value, context: Context) -> Value:
 vector("v_bitop3_b32", U32, _truth_table)
 vector("v_bitop3_b16", U16, _truth_table, keeps_half=True)
 
-for _type in (U16, U32, U64):
-    _count = U16 if _type == U16 else U32
+for _type in (U16, U32):
     for _name, _shifted, _meaning in (
         (f"lshlrev_b{_type.bits}", _type, lambda a, b: b << a),
         (f"lshrrev_b{_type.bits}", _type, lambda a, b: b >> a),
         (f"ashrrev_i{_type.bits}", _type.signed, lambda a, b: b >> a),
     ):
-        vector(f"v_{_name}", (_count, _shifted), _meaning)
+        vector(f"v_{_name}", (_type, _shifted), _meaning)
         if _type == U16:
-            packed(f"v_pk_{_name}", (_count, _shifted), _meaning)
+            packed(f"v_pk_{_name}", (_type, _shifted), _meaning)
 
+vector("v_lshlrev_b64", (U32, U64), lambda a, b: wide_left_shift(b, a))
+vector("v_lshrrev_b64", (U32, U64), lambda a, b: wide_right_shift(b, a))
+vector("v_ashrrev_i64", (U32, I64), lambda a, b: wide_right_shift(b, a))
 vector("v_alignbit_b32", (U32, U32, U16), lambda a, b, c: intrinsic("fshr", a, b, c.to(U32)))
 vector("v_alignbyte_b32", (U32, U32, U16), lambda a, b, c: intrinsic("fshr", a, b, c.to(U32) * 8))
 vector("v_bfe_u32", U32, lambda a, b, c: a >> b & (1 << c) - 1)

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from functools import partial
 
 from engine.emulator.codegen.flow import leave, when
-from engine.emulator.codegen.maths import count_ones
+from engine.emulator.codegen.maths import count_ones, where
 from engine.emulator.codegen.pointers import Pointer
 from engine.emulator.codegen.values import I32, I64, U64, Value
 from engine.emulator.handlers.context import Context
 from engine.emulator.handlers.form import RECORD
-from engine.emulator.handlers.pace import await_loads, delay, restart_time
+from engine.emulator.handlers.pace import delay, restart_time, time_to_loads
 from engine.emulator.handlers.registry import REFUSALS, define, handles
 from engine.emulator.state import TRACE_KIND_BITS, TRACE_LANE_BITS, Access, Stop
 from engine.isa.modifier_syntax import WAIT_COUNTERS
@@ -127,8 +127,8 @@ def _idle(context: Context) -> None:
 @handles("s_waitcnt")
 def _wait(context: Context) -> None:
     """Results are ready at once, so this only lets time pass."""
-    with when(context.input("simm16") & WAIT_COUNTERS["vmcnt"].mask == 0):
-        await_loads(context)
+    awaits_loads = context.input("simm16") & WAIT_COUNTERS["vmcnt"].mask == 0
+    delay(context, where(awaits_loads, time_to_loads(context), 0))
 
 
 @handles("s_trap")

@@ -91,4 +91,4 @@ def _move_from_relative(context: Context) -> None:
 @handles("v_movreld_b32")
 def _move_to_relative(context: Context) -> None:
     active = to_conditions(context.exec_mask, context.lanes)
-    context.registers_past("dst", context.m0).store_where(active, context.read("src0"))
+    context.registers_past("dst", context.m0).blend(active, context.read("src0"))

@@ -3,10 +3,11 @@
 import operator
 from collections.abc import Callable
 
-from engine.emulator.codegen.maths import maximum, minimum, split, where
+from engine.emulator.codegen.maths import join, maximum, minimum, split, where
 from engine.emulator.codegen.values import BOOL, I16, I32, I64, U16, U32, U64, Type, Value
 from engine.emulator.handlers.context import Context
 from engine.emulator.handlers.vector_alu import packed, vector
+from engine.emulator.semantics.integer_tools import wide_left_shift, wide_sum
 
 
 def _multiply_add(a: Value, b: Value, c: Value) -> Value:
@@ -45,7 +46,13 @@ vector("v_add3_u32", U32, lambda a, b, c: a + b + c)
 vector("v_xad_u32", U32, lambda a, b, c: (a ^ b) + c)
 vector("v_lshl_add_u32", U32, lambda a, b, c: (a << b) + c)
 vector("v_add_lshl_u32", U32, lambda a, b, c: a + b << c)
-vector("v_lshl_add_u64", (U64, U32, U64), lambda a, b, c: (a << where(b & 7 > 4, 0, b & 7)) + c)
+
+
+def _shift_and_add(a: Value, b: Value, c: Value) -> Value:
+    return wide_sum(wide_left_shift(a, where(b & 7 > 4, 0, b & 7)), c)
+
+
+vector("v_lshl_add_u64", (U64, U32, U64), _shift_and_add)
 
 
 def _wide_product(a: Value, b: Value) -> Value:
@@ -100,7 +107,7 @@ _define_carry_pair(
 
 def _unsigned_multiply_add(a: Value, b: Value, c: Value, context: Context) -> tuple[Value, Value]:
     """The product adds less than 2^32 to the high half, so that half alone shows a carry."""
-    total = _wide_product(a, b) + c
+    total = wide_sum(join(a * b, _high_product(a, b)), c)
     return _with_carry(context, total, split(total)[1] < split(c)[1], -1)
 
 

@@ -44,7 +44,7 @@ class LaneCounts:
             self._records,
             step_state=address_of(self._counts),
             own_step_state=self._counts.strides[0],
-            stepped_records=address_of(self._launch.program.records),
+            stepped_records=address_of(self._launch.program.plain_records),
         )
 
     @property
