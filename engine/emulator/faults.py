@@ -19,6 +19,7 @@ SLICE_INSTRUCTIONS = 2_000_000
 _FIRST_SLICE = 125_000
 _HOSTCALL_SLICES = (128, 4096)  # a wave that has called the host spins for the rest of its slice
 _MOST_REMEMBERED_STATES = 64
+_MOST_FORESEEN = 4  # times the work so far, since a sample leaves most workgroups out
 _UNNOTICED_INSTRUCTIONS = 2000  # a slice so short would gain nothing from the second tier
 
 
@@ -55,7 +56,8 @@ def _warming(launch: Launch, advance: Callable[[int], int], budget: int) -> int:
     is_noticed = done - before > _UNNOTICED_INSTRUCTIONS
     if is_noticed and launch.state["records"] == address_of(program.records):
         started = max(int(launch.state["total"]["started"]), 1)
-        program.tier.warm(done - before, done * (launch.groups - started) // started)
+        to_come = min(launch.groups / started - 1, _MOST_FORESEEN)
+        program.tier.warm(done - before, int(done * to_come))
     return progress
 
 

@@ -173,10 +173,10 @@ def test_a_kernel_is_compiled_once_hot_and_then_comes_from_the_cache(monkeypatch
     def stretches(kernel):
         return kernel._prepared((64, 1, 1), 0).program.tier.starts
 
-    kernel.launch(1, 64, [data, 1000])
+    kernel.launch(1, 64, [data, np.int32(1000)])
     assert not stretches(kernel) and not notes
     settled = data.numpy()
-    kernel.launch(1, 64, [data, 20_000_000])
+    kernel.launch(1, 64, [data, np.int32(20_000_000)])
     assert stretches(kernel)
     assert np.array_equal(data.numpy(), settled)
     assert stretches(gpu.load(code)["spin"]) == stretches(kernel)
