@@ -6,6 +6,7 @@ Its machine code is kept on disk, and processes that need it at the same time co
 import ctypes
 import functools
 import gc
+import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -24,6 +25,10 @@ _PATIENCE_S = 120
 
 _declared: list["EntryPoint"] = []
 _lock = threading.RLock()
+# A child must not inherit the lock from a thread that is compiling.
+os.register_at_fork(
+    before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+)
 
 
 class EntryPoint:

@@ -15,10 +15,11 @@ from engine.support.files import write_atomically
 class Actor:
     """Puts the driver's code on its path, then hands every point to a Worker."""
 
-    def prepare(self, code: str | tuple[str, bytes]) -> tuple[str, int | None]:
+    def prepare(self, code: str | tuple[str, bytes]) -> tuple[str, str, int | None]:
         """Takes the folder of the code, or its digest and archive.
 
-        Returns the log's path, and the memory that the node's job may use.
+        Returns the paths of its log and of its share of threads, and
+        the memory that the node's job may use.
         """
         root = code
         if not isinstance(root, str):
@@ -27,13 +28,17 @@ class Actor:
         sys.path.insert(0, root)
         self.worker = importlib.import_module("orchestrator.cluster.worker").Worker()
         limits = importlib.import_module("orchestrator.cluster.memory_limit")
-        return str(self.worker.log_path), limits.memory_limit_bytes()
+        return str(self.worker.log_path), self.worker.share_path, limits.memory_limit_bytes()
 
     def warm_up(self, briefing: Any) -> None:
         self.worker.warm_up(briefing)
 
     def ping(self) -> None:
         pass
+
+    def set_share(self, path: str, threads: int) -> None:
+        """For another actor of the node, which takes no call while it runs a point."""
+        importlib.import_module("engine.support.thread_count").set_share(path, threads)
 
     def run(self, *arguments: Any) -> Any:
         if self.shipped:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from typing import TYPE_CHECKING
 
 from orchestrator.cluster import ray_runtime
+from orchestrator.cluster.sources import own_code
+from orchestrator.cluster.warming import head_start
 
 if TYPE_CHECKING:
     from orchestrator.cluster.pool import Pool
@@ -20,7 +22,10 @@ def open_pool(
 ) -> Iterator[Pool]:
     """Starts or joins Ray. Actors start with the first points and last until the block ends."""
     is_remote = bool(settings.ray_address)
-    with ray_runtime.connected(settings.ray_address, settings.workers, must_stop):
+    with (
+        nullcontext() if is_remote else head_start(own_code().digest),
+        ray_runtime.connected(settings.ray_address, settings.workers, must_stop),
+    ):
         from orchestrator.cluster.nodes import Nodes
         from orchestrator.cluster.pool import Pool
         from orchestrator.cluster.supply import Supply

@@ -56,7 +56,7 @@ class Node:
 
 class Nodes:
     def __init__(self, is_remote: bool) -> None:
-        self._is_remote = is_remote
+        self.is_remote = is_remote
         self._known: dict[str, Node] = {}
 
     def refresh(self) -> None:
@@ -72,7 +72,7 @@ class Nodes:
                 int(resources.get("CPU", 0)),
                 int(resources.get("memory", 0)),
             )
-            if not self._is_remote and node.id not in self._known:
+            if not self.is_remote and node.id not in self._known:
                 node.learn_limit(memory_limit_bytes())
             self._known.setdefault(node.id, node).alive = entry["Alive"]
 

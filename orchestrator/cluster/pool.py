@@ -4,7 +4,7 @@ import dataclasses
 import itertools
 import math
 import time
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -15,7 +15,8 @@ from ray.exceptions import OutOfMemoryError, RayError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from engine.support import disk_cache, files
-from orchestrator.cluster import actor, point_log
+from engine.support.thread_count import set_share
+from orchestrator.cluster import actor, point_log, shares
 from orchestrator.cluster.messages import Answer
 from orchestrator.cluster.nodes import Node, Nodes
 from orchestrator.cluster.supply import Supply, is_fault
@@ -58,6 +59,8 @@ class Slot:
     task: Task | None = None
     is_mirrored: bool = False
     log_path: str = ""
+    share_path: str = ""
+    threads: int = 1
 
     def begin(self, phase: Phase, call: Any = None, timeout_s: float | None = None) -> None:
         self.phase, self.call, self.since = phase, call, time.monotonic()
@@ -203,17 +206,40 @@ class Pool:
 
     def _dispatch(self) -> None:
         idle = [slot for slot in self._slots if slot.phase is Phase.IDLE]
-        if not idle:
-            return
+        if idle:
+            self._assign(idle)
+        self._share_cores({slot.node: slot for slot in idle})
+        for slot in idle:
+            if slot.task:
+                self._run(slot, slot.task)
+
+    def _assign(self, idle: list[Slot]) -> None:
         used: Counter[Node] = Counter()
         for slot in self._slots:
             used[slot.node] += slot.task.memory_bytes if slot.task else 0
         for slot in idle:
             self._flag_oversized()
-            task = self._take(slot.node.room_bytes - used[slot.node])
-            if task:
-                used[slot.node] += task.memory_bytes
-                self._run(slot, task)
+            slot.task = self._take(slot.node.room_bytes - used[slot.node])
+            used[slot.node] += slot.task.memory_bytes if slot.task else 0
+
+    def _share_cores(self, messengers: dict[Node, Slot]) -> None:
+        """Lends the cores that have no point to those that have. A cluster has reserved only
+        our actors' cores, and there only an actor without a call can pass the word on."""
+        crews: dict[Node, list[Slot]] = defaultdict(list)
+        for slot in self._slots:
+            if slot.node in messengers or not self._nodes.is_remote:
+                crews[slot.node].append(slot)
+        for node, crew in crews.items():
+            running = {slot: slot.task.cost for slot in crew if slot.task}
+            cores = len(crew) if self._nodes.is_remote or self._queue else node.cpus
+            cores -= sum(slot.phase in (Phase.STARTING, Phase.WARMING) for slot in crew)
+            for slot, threads in shares.divide(cores, running).items():
+                is_news = slot.phase is Phase.RUNNING and threads != slot.threads
+                slot.threads = threads
+                if is_news and self._nodes.is_remote:
+                    messengers[node].handle.set_share.remote(slot.share_path, threads)
+                elif is_news:
+                    set_share(slot.share_path, threads)
 
     def _flag_oversized(self) -> None:
         largest = max((node.room_bytes for node in self._nodes.usable()), default=math.inf)
@@ -235,8 +261,8 @@ class Pool:
     def _run(self, slot: Slot, task: Task) -> None:
         courier = self._supply.courier_for(task.point)
         task.attempts += 1
-        slot.task, slot.is_mirrored = task, courier is not None
-        call = slot.handle.run.remote(task.point, self._timeout_s, courier)
+        slot.is_mirrored = courier is not None
+        call = slot.handle.run.remote(task.point, self._timeout_s, courier, slot.threads)
         slot.begin(Phase.RUNNING, call, self._timeout_s)
 
     def _collect(self, slot: Slot) -> None:
@@ -246,7 +272,7 @@ class Pool:
             self._bury(slot, error)
             return
         if slot.phase is Phase.STARTING:
-            slot.log_path, memory_limit = answer
+            slot.log_path, slot.share_path, memory_limit = answer
             if slot.node.learn_limit(memory_limit):
                 self._next_refresh = 0.0
             briefing = self._supply.briefing(slot.code)

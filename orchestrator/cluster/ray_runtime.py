@@ -10,6 +10,7 @@ import signal
 import socket
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from importlib.metadata import version
@@ -21,10 +22,12 @@ import psutil
 
 from engine.support.cores import usable_cores
 from orchestrator.errors import BadInput, PoolError
+from orchestrator.imports import without
 from orchestrator.terminal import say
 
 LOOPBACK = "127.0.0.1"
 CONNECT_TIMEOUT_S = 5
+NODE_POLL_S = 0.02
 START_ATTEMPTS = 3
 # Ray adds up to 68 bytes to its folder's path, and the path of a socket may have 103.
 MAX_TEMP_ROOT_LENGTH = 12
@@ -59,7 +62,7 @@ def connected(
     with ExitStack() as cleanup:
         # Ray would print a paragraph for every dead actor, which the sweep reports in a line.
         cleanup.enter_context(redirect_stdout(io.StringIO()))
-        with _keeping_sigterm_handler():
+        with _keeping_sigterm_handler(), without("aiohttp", "pydantic"):
             if address:
                 _join(address, cleanup)
             else:
@@ -164,6 +167,7 @@ def _start_embedded(cpus: int, cleanup: ExitStack) -> str:
     # Ray's processes inherit this. When the terminal goes, the driver stops them in good order.
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGHUP])
     try:
+        cleanup.enter_context(_noticing_the_node_promptly())
         cluster.add_node(
             num_cpus=cpus,
             num_gpus=0,
@@ -181,11 +185,30 @@ def _start_embedded(cpus: int, cleanup: ExitStack) -> str:
     return cluster.address
 
 
+@contextmanager
+def _noticing_the_node_promptly() -> Iterator[None]:
+    """Ray looks for a new node once a second. Should this hook fail, it just goes on doing so."""
+    services = importlib.import_module("ray._private.services")
+
+    def get_node(address: str, *more: Any, **options: Any) -> Any:
+        with suppress(Exception):
+            client = importlib.import_module("ray._raylet").GcsClient(address=address)
+            deadline = time.monotonic() + CONNECT_TIMEOUT_S
+            while not client.get_all_node_info(CONNECT_TIMEOUT_S) and time.monotonic() < deadline:
+                time.sleep(NODE_POLL_S)
+        return own(address, *more, **options)
+
+    own: Any = getattr(services, "get_node", None)
+    with mock.patch.object(services, "get_node", get_node, create=True):
+        yield
+
+
 def _join(address: str, cleanup: ExitStack, **own: Any) -> None:
     import ray
 
     cleanup.callback(ray.shutdown)
     try:
         ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR, **own)
+        ray.put(None)  # sets up serialising, which would import pydantic later
     except Exception as error:
         raise PoolError(f"cannot join the Ray cluster at {address}: {error}") from error

@@ -17,11 +17,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import ray
-from filelock import FileLock
 
 import engine
 import experiments
-from engine.support.disk_cache import cache_folder, digest
+from engine.support.thread_count import join_share, set_share
+from experiments.kit.command.shell import leave_janitor
+from orchestrator.cluster import warming
 from orchestrator.cluster.guard import Guard
 from orchestrator.cluster.messages import Answer, Briefing
 from orchestrator.cluster.point_log import take_log
@@ -33,10 +34,6 @@ from orchestrator.text import storable
 if TYPE_CHECKING:
     from orchestrator.cluster.mirror import Mirror
 
-WARM_UP_KERNEL = """
-#include <hip/hip_runtime.h>
-extern "C" __global__ void warm_up(float* x) { x[threadIdx.x] += 1.0f; }
-"""
 _STDOUT, _STDERR = 1, 2
 MAX_ERROR_LENGTH = 2000
 LARGE_POINT_S = 0.5
@@ -48,27 +45,20 @@ class Worker:
     def __init__(self) -> None:
         folder = os.environ.get("RAY_TMPDIR") or tempfile.gettempdir()
         self.log_path = Path(folder, f"wavesweep-point-{secrets.token_hex(16)}.log")
+        self.share_path = str(self.log_path.with_suffix(".threads"))
+        leave_janitor('rm -f -- "$1"', self.share_path)  # an actor ends by being killed
+        join_share(self.share_path)
         self._wear = Wear()
         self._mirror: Mirror | None = None
 
     def warm_up(self, briefing: Briefing) -> None:
-        """Loads the compiled engine. If there is none, one actor of the node compiles it."""
-        with suppress(OSError):  # without a cache, each must
-            compiled = cache_folder("warm") / digest(briefing.code_digest, sys.version)
-            with FileLock(compiled.with_suffix(".lock")):
-                if not compiled.exists():
-                    _launch_once()
-                compiled.touch()
-        # Loading makes many lasting objects, which would slow every collection.
-        gc.disable()
-        _launch_once()
-        gc.freeze()
-        gc.enable()
+        warming.warm_up(briefing.code_digest)
         self._mirror_name = briefing.mirror_name
         self._guard = Guard(briefing)
 
-    def run(self, point: GridPoint, timeout_s: float | None, courier: Any) -> Answer:
+    def run(self, point: GridPoint, timeout_s: float | None, courier: Any, threads: int) -> Answer:
         """With a courier it runs in the mirror. The log outlives only a crash or a kill."""
+        set_share(self.share_path, threads)
         log = os.open(self.log_path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_APPEND, 0o600)
         # At the level of descriptors, to catch compiled code and the last words of a crash.
         os.dup2(log, _STDOUT)
@@ -160,10 +150,3 @@ def _ask(courier: Any, *question: Any) -> Any:
 def _flush() -> None:
     with suppress(ValueError, OSError):  # the point has closed it
         sys.stdout.flush()
-
-
-def _launch_once() -> None:
-    for fidelity in ("functional", "full", "sampled"):
-        gpu = engine.Device("mi300a", fidelity=fidelity)
-        kernel = gpu.compile(WARM_UP_KERNEL)["warm_up"]
-        kernel.launch(grid=(1,), block=(64,), args=[gpu.zeros(64, np.float32)])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -87,6 +88,7 @@ def add_config_dir(parser: argparse.ArgumentParser) -> None:
 def make_plan(
     overrides: Sequence[str], config_dirs: Sequence[Path], sections: dict[str, Any] | None = None
 ) -> Plan:
+    gc.set_threshold(50_000)  # imports and grids make lasting objects, and little garbage
     from orchestrator.config.settings import load_settings
     from orchestrator.sweep.grid import plan
     from orchestrator.sweep.provenance import take_snapshot

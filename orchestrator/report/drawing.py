@@ -1,10 +1,12 @@
 """Drawing charts with matplotlib, which is imported on first use: that takes half a second."""
 
+import importlib
 import io
 import logging
 import math
 import re
 import textwrap
+import threading
 import warnings
 import xml.etree.ElementTree as ET
 from collections.abc import Iterator, Sequence
@@ -55,6 +57,7 @@ _SETTINGS = {
     **{f"{axis}tick.major.size": 0 for axis in "xy"},
     **dict.fromkeys(["axes.labelcolor", "xtick.color", "ytick.color"], COLOURS["faint"]),
 }
+_loading = threading.Lock()
 _POINTS_PER_INCH = 72
 _LEFT, _BOTTOM, _RIGHT, _TOP = 72, 42, 24, 10
 _CHARACTER_WIDTH = 7
@@ -140,13 +143,22 @@ def _look(style: str) -> dict[str, Any]:
     return look | {"color": COLOURS[look["color"]]}
 
 
+def load_matplotlib() -> None:
+    """Any thread may do this ahead of time."""
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)  # it announces making its font cache
+    with _loading:
+        for name in ("figure", "backends.backend_svg"):
+            importlib.import_module(f"matplotlib.{name}")
+
+
 @contextmanager
 def _canvas(chart: Chart) -> Iterator["_Canvas"]:
     """Whatever the user's matplotlibrc says."""
-    logging.getLogger("matplotlib").setLevel(logging.ERROR)  # it announces making its font cache
+    load_matplotlib()
     import matplotlib
 
     defaults: Any = dict(matplotlib.rcParamsDefault) | _SETTINGS
+    del defaults["backend"]  # setting it would import pyplot, and look for a screen
     with matplotlib.rc_context(defaults), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield _Canvas(chart)

@@ -9,6 +9,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import pyarrow as pa
+
 from orchestrator import report
 from orchestrator.cluster.connection import open_pool
 from orchestrator.cluster.snapshot import Snapshot
@@ -16,8 +18,10 @@ from orchestrator.cluster.task import Task, make_task
 from orchestrator.config.settings import Settings
 from orchestrator.errors import EXIT_INCOMPLETE, EXIT_INTERRUPTED, EXIT_OK, PoolError, SweepError
 from orchestrator.ground_truth import GroundTruth
+from orchestrator.imports import without
 from orchestrator.point import Result, Status
 from orchestrator.report.document import to_terminal
+from orchestrator.report.drawing import load_matplotlib
 from orchestrator.results import accuracy
 from orchestrator.results.store import REPORT_FILES, Store, open_store
 from orchestrator.results.table import Results
@@ -44,6 +48,8 @@ def drive_sweep(
     settings: Settings, grid: Grid, truth: GroundTruth, sequel: Sequel, snapshot: Snapshot
 ) -> tuple[int, Path]:
     """Runs what the output folder lacks. Returns the exit status, and that folder."""
+    with without("pandas"):
+        pa.array([])  # pyarrow looks for pandas once
     ledger = Ledger(grid, truth, snapshot)
     with (
         open_store(settings.output_dir, settings.name, sequel.files) as store,
@@ -176,6 +182,7 @@ class _Sweep:
             if status == Status.OK:
                 early_stop.trust(point.benchmark)
         pool.submit(self._unfinished.values())
+        threading.Thread(target=load_matplotlib).start()  # for the report, while actors start
         while pool.busy and not self._interrupted.is_set():
             if self._is_over_budget():
                 self._skip_for_budget()

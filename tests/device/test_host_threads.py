@@ -148,15 +148,19 @@ def test_a_bad_number_is_refused(threads):
         engine.Device("mi300x", threads=threads)
 
 
-def test_the_default_is_what_was_set_then_the_variable_then_the_cores(monkeypatch):
+def test_the_default_is_the_variable_or_the_cores_within_a_sweeps_share(monkeypatch, tmp_path):
     monkeypatch.delenv("WAVESWEEP_THREADS", raising=False)
     assert 1 <= thread_count.default_threads() <= len(os.sched_getaffinity(0))
     monkeypatch.setenv("WAVESWEEP_THREADS", " 5 ")
     assert thread_count.default_threads() == 5
-    monkeypatch.setattr(thread_count, "_chosen", None)
-    thread_count.set_default_threads(7)
-    assert thread_count.default_threads() == 7
-    thread_count.set_default_threads(None)
+    monkeypatch.setenv(thread_count.SHARE_VARIABLE, str(tmp_path / "gone"))
+    thread_count.set_share(str(tmp_path / "gone"), 3)
+    assert thread_count.default_threads() == 1
+    thread_count.join_share(share := str(tmp_path / "share"))
+    assert thread_count.default_threads() == 1
+    for given, used in ((3, 3), (1000, 5), (1, 1)):
+        thread_count.set_share(share, given)
+        assert thread_count.default_threads() == used
     monkeypatch.setenv("WAVESWEEP_THREADS", "many")
     with pytest.raises(engine.ConfigError, match=r"WAVESWEEP_THREADS must be .* not 'many'"):
         engine.Device("mi300x")

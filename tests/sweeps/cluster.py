@@ -1,4 +1,4 @@
-"""A Ray cluster on loopback. It reads `add GIB` and `remove PID` lines and answers each."""
+"""A Ray cluster on loopback. It reads `add GIB [CPUS]` and `remove PID` lines and answers each."""
 
 import os
 import sys
@@ -26,9 +26,9 @@ with tempfile.TemporaryDirectory(dir="/tmp") as folder:
     print(cluster.address, flush=True)
     nodes = {}
     for line in sys.stdin:
-        command, number = line.split()
+        command, number, cpus = [*line.split(), 1][:3]
         if command == "add":
-            node = cluster.add_node(num_cpus=1, memory=int(number) * 2**30, **NODE)
+            node = cluster.add_node(num_cpus=int(cpus), memory=int(number) * 2**30, **NODE)
             raylet = node.all_processes["raylet"][0].process.pid
             nodes[raylet] = node
         else:

@@ -89,6 +89,13 @@ class Driver:
         note.unlink()
         return int(raylet), Path(file)
 
+    def threads(self, x, process):
+        """How many a launch of a waiting point would take now."""
+        note = self.folder / f"threads-{x}"
+        note.unlink(missing_ok=True)
+        wait_until(note.exists, process)
+        return int(note.read_text())
+
     def release(self, x):
         (self.folder / f"go-{x}").touch()
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from orchestrator.cluster.ray_runtime import EMBEDDED_ENVIRONMENT
-from tests.sweeps.driver import PATIENCE_S, ROOT
+from tests.sweeps.driver import PATIENCE_S, ROOT, wait_until
 
 
 class Cluster:
@@ -24,8 +24,9 @@ class Cluster:
 def cluster(driver):
     """Its nodes cannot import the project, as they start outside the checkout."""
     driver.environment |= EMBEDDED_ENVIRONMENT | {"RAY_AUTH_TOKEN": secrets.token_hex(16)}
+    driver.environment["WAVESWEEP_THREADS"] = "8"
     environment = {key: value for key, value in driver.environment.items() if key != "PYTHONPATH"}
-    script = f"import sys; sys.path.append({str(ROOT)!r}); import tests.sweeps.cluster"
+    script = f"import sys; sys.path.insert(0, {str(ROOT)!r}); import tests.sweeps.cluster"
     with subprocess.Popen(
         [sys.executable, "-c", script],
         cwd="/",
@@ -62,3 +63,16 @@ def test_nodes_join_and_leave_during_a_sweep(driver, cluster):
     assert driver.run(f"ray.address={cluster.address}") == 0, driver.printed
     assert driver.times() == {x: x + 1 for x in range(10)}
     assert Path(driver.output, "report.html").exists()
+
+
+def test_a_point_borrows_only_the_cores_of_our_idle_actors_on_its_node(driver, cluster):
+    large = cluster.ask("add 4 4")
+    driver.write_sweep({"x": [0, 1, 2], "mode": "wait"})
+    sweep = driver.start(f"ray.address={cluster.address}", "workers=3")
+    alone, lender, borrower = sorted(
+        range(3), key=lambda x: driver.await_point(x, sweep)[0] == large
+    )
+    assert [driver.threads(x, sweep) for x in range(3)] == [1, 1, 1]
+    driver.release(lender)
+    wait_until(lambda: driver.threads(borrower, sweep) > 1)
+    assert (driver.threads(borrower, sweep), driver.threads(alone, sweep)) == (2, 1)

@@ -6,6 +6,8 @@ import sys
 import time
 from pathlib import Path
 
+from engine.support.files import write_atomically
+from engine.support.thread_count import default_threads
 from experiments import Benchmark, InvalidPoint, Parameter, WrongResult
 
 LEAKED = []
@@ -34,6 +36,7 @@ def run(host, p):
     if p.mode == "wait":
         (notes / f"waiting-{p.x}").write_text(f"{os.getppid()} {__file__}")
         while not (notes / f"go-{p.x}").exists():
+            write_atomically(notes / f"threads-{p.x}", b"%d" % default_threads(), durable=False)
             time.sleep(0.02)
     with (notes / "completed.log").open("a") as completed:
         completed.write(f"{p.x}\n")
