@@ -1,5 +1,7 @@
 """Telling the kinds of kernel file apart, and loading any of them."""
 
+import dataclasses
+import functools
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -14,6 +16,7 @@ from engine.loader.toolchain import assemble, compile_hip, declared_target, open
 _HIP_SUFFIXES = (".hip", ".cu", ".cpp", ".cc", ".cxx", ".c", ".h", ".hpp", ".cuh")
 _ASSEMBLY_SUFFIXES = (".s", ".asm")
 _PAGE_BYTES = 4096
+_MOST_REMEMBERED_BYTES = 2**20
 
 
 def load_code_object(
@@ -67,6 +70,12 @@ def _build(path: Path, arch: str | None, options: Sequence[str]) -> bytes:
 
 
 def _load_binary(data: bytes, arch: str | None) -> CodeObject:
+    """Each point of a sweep loads its code anew. A copy has source lines of its own."""
+    read = _read_remembered if len(data) <= _MOST_REMEMBERED_BYTES else _read_binary
+    return dataclasses.replace(read(data, arch))
+
+
+def _read_binary(data: bytes, arch: str | None) -> CodeObject:
     if data.startswith(ELF_MAGIC):
         if is_gpu_elf(data):
             return read_code_object(data, arch)
@@ -82,3 +91,6 @@ def _load_binary(data: bytes, arch: str | None) -> CodeObject:
         parts.append(read_code_object(code, arch, origin))
         origin = (parts[-1].image_bytes // _PAGE_BYTES + 1) * _PAGE_BYTES
     return join(parts)
+
+
+_read_remembered = functools.lru_cache(maxsize=16)(_read_binary)
