@@ -16,7 +16,7 @@ LAYERS = {
     "commands",
     "experiments": "kit catalogue shared",
     "experiments.gemm": "errors problem generator buffers run library benchmark cli combinations",
-    "orchestrator": "errors passwords processes imports text terminal point config results "
+    "orchestrator": "errors passwords processes text terminal point config results "
     "ground_truth cluster report tracking sweep calibrate tuning commands api",
 }
 SWEEP_MACHINERY = {"ray", "hydra", "omegaconf", "mlflow"}

@@ -18,16 +18,20 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import compiler, typed_passes, untyped_passes
+from numba.core.bytecode import FunctionIdentity
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_lock import global_compiler_lock
-from numba.core.compiler_machinery import LoweringPass, PassManager, register_pass
 from numba.core.errors import TypingError
 from numba.core.registry import cpu_target
+from numba.core.targetconfig import ConfigStack
 from numba.core.typing.templates import AbstractTemplate
 from numba.extending import lower_builtin
 
+from engine.support.imports import without
+
 _I64 = ir.IntType(64)
 _PASSES = (
+    untyped_passes.ExtractByteCode,
     untyped_passes.TranslateByteCode,
     untyped_passes.ReconstructSSA,
     typed_passes.NopythonTypeInference,
@@ -66,29 +70,6 @@ class _Library(JITCodeLibrary):
             if not isinstance(library, _Library):
                 module.link_in(library._get_module_for_linking(), preserve=True)
         return module
-
-
-@register_pass(mutates_CFG=True, analysis_only=False)
-class _AllPasses(LoweringPass):
-    """They count as one, because numba's bookkeeping round a pass costs as much as some passes."""
-
-    _name = "wavesweep_all_passes"
-
-    def __init__(self) -> None:
-        super().__init__()
-
-    def run_pass(self, state: Any) -> bool:
-        for each in _PASSES:
-            each().run_pass(state)
-        return True
-
-
-class _Compiler(compiler.CompilerBase):
-    def define_pipelines(self) -> list[PassManager]:
-        passes = PassManager("lean")
-        passes.add_pass(_AllPasses)
-        passes.finalize()
-        return [passes]
 
 
 _call_types: dict[Any, Any] = {}
@@ -182,9 +163,14 @@ def _translate(function: Any, is_inlined: bool, *arguments: Any) -> Any:
     context = cpu_target.target_context
     library = _Library(context.codegen(), function.__qualname__)
     library.is_inlined = is_inlined
-    return compiler.compile_extra(
-        cpu_target.typing_context, context, copy, arguments, None, flags, {}, library, _Compiler
-    )
+    typing = cpu_target.typing_context
+    state = compiler.CompilerBase(typing, context, library, arguments, None, flags, {}).state
+    state.func_id, state.lifted = FunctionIdentity.from_function(copy), ()
+    # Numba's pass manager would cost as much as some of the passes.
+    with ConfigStack().enter(flags):
+        for each in _PASSES:
+            each().run_pass(state)
+    return state.cr
 
 
 def function_type(function: Callable[..., Any], is_inlined: bool) -> Any:
@@ -223,6 +209,8 @@ def operation_type(build: Callable[..., Any], arity: int) -> Any:
 def module_of(function: Callable[..., Any], symbol: str, failure: int) -> llvm.ModuleRef:
     """Defines `symbol`, a C function of 64-bit integers that returns `failure` on an exception."""
     count = function.__code__.co_argcount
+    with without("scipy.linalg"):  # slow to import; only np.convolve would miss it
+        cpu_target.target_context.refresh()
     with _remembering_calls():
         result = _translate(function, True, *[types.int64] * count)
     context, returned = result.target_context, result.signature.return_type

@@ -21,8 +21,8 @@ from urllib.parse import urlsplit
 import psutil
 
 from engine.support.cores import usable_cores
+from engine.support.imports import without
 from orchestrator.errors import BadInput, PoolError
-from orchestrator.imports import without
 from orchestrator.terminal import say
 
 LOOPBACK = "127.0.0.1"

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
+from engine.support.imports import without
 from orchestrator import report
 from orchestrator.cluster.connection import open_pool
 from orchestrator.cluster.snapshot import Snapshot
@@ -18,7 +19,6 @@ from orchestrator.cluster.task import Task, make_task
 from orchestrator.config.settings import Settings
 from orchestrator.errors import EXIT_INCOMPLETE, EXIT_INTERRUPTED, EXIT_OK, PoolError, SweepError
 from orchestrator.ground_truth import GroundTruth
-from orchestrator.imports import without
 from orchestrator.point import Result, Status
 from orchestrator.report.document import to_terminal
 from orchestrator.report.drawing import load_matplotlib
