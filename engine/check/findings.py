@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from engine.errors import ConfigError, UnknownSymbolError
-from engine.loader.names import demangle, find_symbol
 from engine.support.spelling import suggestion
 
 _MOST_SHOWN = 10
@@ -63,6 +62,8 @@ class Finding:
     accepted: bool = False
 
     def __str__(self) -> str:
+        from engine.loader.names import demangle  # a sweep's settings should not wait for it
+
         times = f" ({self.count:,} times)" if (self.count or 0) > 1 else ""
         heading = f"{self.kind} in {demangle(self.kernel)}{times}: {self.problem}"
         return "\n".join([heading, *map(str, self.sites), f"  {self.cure}"])
@@ -126,6 +127,8 @@ def _parse(text: object) -> tuple[str, str]:
 
 
 def _is_name_of(symbol: str, name: str) -> bool:
+    from engine.loader.names import find_symbol
+
     try:
         return name == "*" or bool(find_symbol(name, [symbol], "kernel"))
     except UnknownSymbolError:

@@ -91,7 +91,6 @@ def make_plan(
     gc.set_threshold(50_000)  # imports and grids make lasting objects, and little garbage
     from orchestrator.config.settings import load_settings
     from orchestrator.sweep.grid import plan
-    from orchestrator.sweep.provenance import take_snapshot
     from orchestrator.tuning import sequel_of
 
     settings = load_settings(overrides, config_dirs, sections)
@@ -100,6 +99,8 @@ def make_plan(
     grid, truth = plan(settings)
     for note in truth.notes:
         print(note, file=sys.stderr)
+    from orchestrator.sweep.provenance import take_snapshot
+
     return Plan(settings, grid, truth, sequel, take_snapshot(settings))
 
 
