@@ -5,17 +5,17 @@ Its machine code is kept on disk, and processes that need it at the same time co
 
 import ctypes
 import functools
-import gc
 import os
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 import llvmlite
 
 from engine.support import disk_cache, machine_code
+from engine.support.garbage import without_collection
 from engine.support.sources import digest_of_sources, sources_of
 
 _SECTION = "numba"
@@ -88,7 +88,7 @@ class EntryPoint:
             return code
 
     def _compile(self) -> bytes:
-        with _no_collections():
+        with without_collection():
             from engine.support import lean_numba
 
             module = lean_numba.module_of(self._function, self._symbol, _FAILURE)
@@ -101,15 +101,3 @@ def load_declared() -> None:
     for patience_s in (0, _PATIENCE_S):
         for each in largest_first:
             each._load(patience_s)
-
-
-@contextmanager
-def _no_collections() -> Iterator[None]:
-    """Numba makes millions of objects, and hardly any garbage that needs collecting."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

@@ -173,9 +173,14 @@ def _translate(function: Any, is_inlined: bool, *arguments: Any) -> Any:
     return state.cr
 
 
+def _widened(kind: Any) -> Any:
+    """Arithmetic would widen it anyway, and one translation then serves all signed integers."""
+    return types.int64 if kind in types.signed_domain else kind
+
+
 def function_type(function: Callable[..., Any], is_inlined: bool) -> Any:
     def specialise(*arguments: Any) -> tuple[Any, Generate]:
-        result = _translate(function, is_inlined, *arguments)
+        result = _translate(function, is_inlined, *map(_widened, arguments))
 
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             context.add_linking_libs([result.library])

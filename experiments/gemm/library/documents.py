@@ -1,6 +1,5 @@
 """Reading and writing the YAML and MessagePack files that libraries and states come in."""
 
-import gc
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -35,18 +34,6 @@ def reading(where: object) -> Iterator[None]:
         raise LibraryError(f"{where}: {faults}") from None
     except (ValueError, RecursionError) as error:
         raise LibraryError(f"{where}: {error}") from None
-
-
-@contextmanager
-def without_collection() -> Iterator[None]:
-    """Looking for garbage among a large library's objects takes twice as long as making them."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _describe(fault: Any) -> str:

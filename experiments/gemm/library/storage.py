@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import BaseModel, NonNegativeInt
 
 from engine.support.disk_cache import digest
+from engine.support.garbage import without_collection
 from experiments.gemm.generator.kernel import GemmKernel
 from experiments.gemm.generator.solution import Solution
 from experiments.gemm.library import documents
@@ -50,7 +51,7 @@ class _File(BaseModel, extra="forbid"):
     kernels: dict[int, _Kernel] = {}
 
 
-@documents.without_collection()
+@without_collection()
 def read_library(path: str | Path, only_for: Request | None = None) -> Library:
     """Reads one of ours, a TensileLite logic file or a TensileLite library.
 
