@@ -84,7 +84,9 @@ class Links:
         return sum(max(count - 1, 0) // unit << shift for count, unit, shift in sizes)
 
 
-def build_program(code: CodeObject, kernel: KernelInfo, base_address: int) -> Program:
+def build_program(
+    code: CodeObject, kernel: KernelInfo, base_address: int, skips_values: bool = False
+) -> Program:
     if code.expects_no_sram_ecc:
         raise CodeObjectError(
             f"{demangle(kernel.name)} was built for {code.arch}:sramecc-, but these GPUs always "
@@ -92,7 +94,7 @@ def build_program(code: CodeObject, kernel: KernelInfo, base_address: int) -> Pr
         )
     instructions = decode_reachable(code, kernel, base_address)
     links = Links(kernel, instructions, base_address)
-    setting = _setting(code.arch, kernel, instructions)
+    setting = _setting(code.arch, kernel, instructions)._replace(skips_values=skips_values)
     forms: dict[int, Form] = {}
     reasons: dict[int, str] = {}
     slots = [[0] * SLOTS] * (len(instructions) + 1)

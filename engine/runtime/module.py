@@ -47,11 +47,11 @@ class DeviceParts:
 
 
 class Kernel:
-    def __init__(self, module: Module, info: KernelInfo) -> None:
+    def __init__(self, module: Module, info: KernelInfo, skips_values: bool = False) -> None:
         self.info = info
         self._parts, self._image, self._lines = module.parts, module.image, module.code.lines
         self._console = Console(module.code, module.image)
-        program = build_program(module.code, info, module.image.address)
+        program = build_program(module.code, info, module.image.address, skips_values)
         self._prepared = functools.lru_cache(_REMEMBERED_SHAPES)(
             functools.partial(Launch, module.parts.executor.gpu, module.image.memory, info, program)
         )
@@ -131,6 +131,11 @@ class Module:
         if name not in self._kernels:
             self._kernels[name] = Kernel(self, self.code.kernel(name))
         return self._kernels[name]
+
+    def without_values(self, name: str) -> Kernel:
+        """For timing alone: matrix instructions do nothing, and loads and stores wider than a dword
+        move nothing. The caller must know that none of these reaches a branch or an address."""
+        return Kernel(self, self.code.kernel(name), skips_values=True)
 
     def __contains__(self, name: str) -> bool:
         try:

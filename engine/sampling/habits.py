@@ -56,6 +56,9 @@ class Habits:
 
         self.has_atomics = any("atomic" in item.name for item in flow.instructions)
         self.gathers = bool(addresses & DATA)
+        self.loads_gather = any(
+            each & DATA for index, each in self._addresses.items() if index not in self._writers
+        )
         self.needs_whole_survey = (
             flow.has_calls or bool(exits & (DATA | ERRATIC)) or (self.gathers and self.has_atomics)
         )

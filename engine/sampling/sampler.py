@@ -100,7 +100,7 @@ class Sampler:
         needs_all = habits.needs_whole_survey and not is_tiled
         least = _LEAST_UNEVEN_SCOUTS if habits.has_uneven_loops else _LEAST_SCOUTS
         count = int(min(max(_SCOUT_EFFORT / group_effort, least), _MOST_SCOUTS))
-        if habits.gathers and not is_hasty:
+        if habits.gathers and not is_hasty and (habits.loads_gather or not first.multiplies_tiles):
             count = _GATHERING_SCOUTS
         is_few = count <= launch.groups // 4
         # Only a slice could save an uneven launch, and that needs the whole survey.

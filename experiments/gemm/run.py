@@ -141,7 +141,8 @@ def run_protocol(
         validate(kernel, problem, device.config, check=False)
     inputs = _checked_inputs(problem, device.config) if validates and not may_sample else None
 
-    solution, loaded = kernel.solution, kernel.load(device)
+    for_timing = inputs is None and device.fidelity != "functional"
+    solution, loaded = kernel.solution, kernel.load(device, for_timing)
     if device.fidelity == "functional":
         time_ms, copies = 0.0, [GemmBuffers(device, solution, problem, inputs)]
         copies[0].launch(loaded)

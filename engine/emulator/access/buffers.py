@@ -21,6 +21,7 @@ class BufferDescriptor:
         self.stride = high.field(16, 14)
         self.data_format = self.flags.field(15, 4)
         self.adds_lane = self.flags.bit(23)
+        self.is_plain = ~self.adds_lane & (self.data_format != 0)
         self.swizzles = high.bit(31) & self.adds_lane
 
     def ends_inside(self, offsets: Value, scalar_offset: Value, size: Value | int) -> Value:
@@ -45,7 +46,7 @@ def _access_inside(
     inside: Value,
     registers: Pointer,
 ) -> Value:
-    if transfer.access != Access.STORE:
+    if transfer.access != Access.STORE and transfer.moves:
         with when(mask & ~inside != 0):
             clear_lanes(registers, transfer.dwords, mask & ~inside)
     return access_near(transfer, wave, index, address, offsets, mask & inside, registers)
@@ -68,8 +69,7 @@ def access_buffer(
         buffer, offsets = BufferDescriptor(sgprs), operands.load(U32, LANES)
         inside = buffer.ends_inside(offsets, scalar_offset, _piece_size(transfer))
         wholly_inside = buffer.ends_inside(offsets, scalar_offset, transfer.size)
-        is_plain = ~buffer.adds_lane & (buffer.data_format != 0)
-        with when(is_plain & ((inside ^ wholly_inside) & mask == 0)):
+        with when(buffer.is_plain & ((inside ^ wholly_inside) & mask == 0)):
             address = buffer.address + scalar_offset.to(U64)
             leave(_access_inside(transfer, wave, index, address, operands, mask, inside, registers))
     return _access_any_buffer(

@@ -1,13 +1,15 @@
-"""The fast path of untimed loads and stores, short enough to be part of each handler.
+"""The fast path of loads and stores, short enough to be part of each handler.
 
-It takes a whole wave whose rows are all contiguous or all uniform. The first lane of each row then
-tells whether the access is in bounds. Each function adds cases to the caller's `first_match`.
+It takes a whole wave whose rows all have one stride. The first lane of each row then tells whether
+the access is in bounds. Each function adds cases to the caller's `first_match`, and is for a wave
+with all lanes active.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
+from typing import NamedTuple
 
-from engine.emulator.access.spaces import extent_at
+from engine.emulator.access.spaces import extent_at, observe_lds, observe_near
 from engine.emulator.access.transfers import (
     ALL_LANES,
     LANES,
@@ -17,61 +19,84 @@ from engine.emulator.access.transfers import (
     move_regular_row,
 )
 from engine.emulator.codegen.flow import Case, when
-from engine.emulator.codegen.maths import maximum, minimum, to_mask
+from engine.emulator.codegen.maths import all_equal, maximum, minimum
 from engine.emulator.codegen.pointers import Pointer
 from engine.emulator.codegen.values import I64, U32, U64, Value
 from engine.emulator.handlers.wave import Wave
 from engine.emulator.state import ARENA_BASE, VGPR_BYTES, Access
 
 
-def may_be_regular(wave: Wave, mask: Value) -> Value:
-    return (mask == ALL_LANES) & ~wave.is_traced
+class Attempt(NamedTuple):
+    """An access, and where its cases go."""
+
+    case: Case
+    transfer: Transfer
+    wave: Wave
+    index: Value  # type: ignore[assignment]
 
 
-def try_lds(
-    case: Case,
-    transfer: Transfer,
-    wave: Wave,
-    offsets: Pointer,
-    parts: Sequence[tuple[Value, Pointer]],
-) -> None:
+def try_lds(attempt: Attempt, offsets: Pointer, parts: Sequence[tuple[Value, Pointer]]) -> None:
     """Each part is a displacement from the same offsets, and its registers."""
+    _, transfer, wave, index = attempt
     end = wave["lds_bytes"] - reduce(maximum, (displacement for displacement, _ in parts)).to(I64)
     lds = Pointer.at(wave["lds"])
+
+    def observe() -> None:
+        for displacement, registers in parts:
+            addresses = offsets.load(U32, LANES) + displacement
+            observe_lds(transfer, wave, index, addresses, U64(ALL_LANES), registers)
+
     places = [(lds + displacement, registers) for displacement, registers in parts]
-    _try_strides(case, transfer, wave, offsets, places, None, end)
+    _try_strides(attempt, offsets, places, None, end, observe)
 
 
 def try_near(
-    case: Case, transfer: Transfer, wave: Wave, address: Value, offsets: Pointer, registers: Pointer
+    attempt: Attempt,
+    address: Value,
+    offsets: Pointer,
+    registers: Pointer,
+    room: Value | int = 1 << 32,
 ) -> None:
+    """No lane may reach more than `room` bytes past the address."""
+    _, transfer, wave, index = attempt
     base = (address - ARENA_BASE).signed
     start, end = extent_at(wave, base + offsets.load(U32).to(I64))
+
+    def observe() -> None:
+        observe_near(transfer, wave, index, base, offsets, U64(ALL_LANES), registers)
+
     places = [(Pointer.at(wave["arena"]) + base, registers)]
-    _try_strides(case, transfer, wave, offsets, places, start - base, minimum(end - base, 1 << 32))
+    _try_strides(attempt, offsets, places, start - base, minimum(end - base, room), observe)
 
 
-def try_global(
-    case: Case, transfer: Transfer, wave: Wave, address: Value, offsets: Pointer, registers: Pointer
+def try_scratch(
+    attempt: Attempt, displacement: Value, offsets: Pointer, registers: Pointer
 ) -> None:
-    """As `try_near`, but `offsets` is a pair of registers."""
-    highs = offsets + VGPR_BYTES
-    high = highs.load(U32)
-    differences = [(highs + 4 * lane).load(U32, ROW) ^ high for lane in range(0, LANES, ROW)]
-    with when(to_mask(reduce(Value.__or__, differences) != 0) == 0):
-        try_near(case, transfer, wave, address + (high.to(U64) << 32), offsets, registers)
+    """Where all lanes use one place, each dword of theirs makes a row of memory."""
+    case, transfer, wave, _ = attempt
+    if transfer.size < 4 or transfer.access == Access.ATOMIC:
+        return
+    address = (offsets.load(U32) + displacement).to(I64)
+    fits = (address & 3 == 0) & (address + transfer.size <= wave["scratch_bytes"])
+    with when(fits & ~wave.is_traced), case(all_equal(offsets.load(U32, LANES), offsets.load(U32))):
+        first = Pointer.at(wave["arena"]) + (wave["scratch"] + address * LANES)
+        source, destination = first, registers
+        if transfer.access == Access.STORE:
+            source, destination, wave["wrote_memory"] = registers, first, 1
+        for start in range(0, transfer.dwords * VGPR_BYTES, VGPR_BYTES):
+            (destination + start).store((source + start).load(U32, LANES))
 
 
 def _try_strides(
-    case: Case,
-    transfer: Transfer,
-    wave: Wave,
+    attempt: Attempt,
     offsets: Pointer,
     places: Sequence[tuple[Pointer, Pointer]],
     start: Value | None,
     end: Value,
+    observe: Callable[[], None],
 ) -> None:
     """`start` and `end` bound the memory that is there, in bytes from each place's base."""
+    case, transfer, wave, _ = attempt
     starts = range(0, 4 * LANES, 4 * ROW)
     first_step = (offsets + 4).load(U32) - offsets.load(U32)
     for stride in transfer.regular_strides:
@@ -81,6 +106,8 @@ def _try_strides(
             if start is not None:
                 fits &= reduce(minimum, firsts).to(I64) >= start
             with case(fits):
+                with when(wave.is_traced, rarely=True):
+                    observe()
                 if transfer.access == Access.STORE:
                     wave["wrote_memory"] = 1
                 for base, registers in places:

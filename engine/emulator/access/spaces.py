@@ -17,6 +17,8 @@ from engine.emulator.codegen.flow import (
     while_nonzero,
 )
 from engine.emulator.codegen.maths import (
+    any_lane,
+    folded,
     join,
     lane_ids,
     maximum,
@@ -97,6 +99,34 @@ def _list_addresses(wave: Wave, base: Value, offsets: Pointer) -> None:
     wave.field("addresses").store(base + offsets.load(U32, LANES).to(I64))
 
 
+def observe_near(
+    transfer: Transfer,
+    wave: Wave,
+    index: Value,
+    base: Value,
+    offsets: Pointer,
+    mask: Value,
+    registers: Pointer,
+) -> None:
+    _list_addresses(wave, base, offsets)
+    wave.observe(index, transfer.access, mask, transfer.size, registers)
+
+
+def observe_lds(
+    transfer: Transfer, wave: Wave, index: Value, addresses: Value, mask: Value, registers: Pointer
+) -> None:
+    wave.field("lds_addresses").store(addresses)
+    wave.observe(index, _IN_LDS[transfer.access], mask, transfer.size, registers)
+
+
+def _lanes_beyond(values: Value, most: Value, mask: Value) -> Value:
+    """Those of `mask`. Mostly there is none in the whole wave, which is quicker to see."""
+    found = Variable(U64(0))
+    with when(any_lane(folded(maximum, values) > most)):
+        found.set(to_mask(values > most) & mask)
+    return found.get()
+
+
 @shared
 def access_near(
     transfer: Transfer,
@@ -114,13 +144,12 @@ def access_near(
     extent = extent_at(wave, first)
     lowest = maximum(extent.start - base, 0).to(U32)
     highest = minimum(extent.end - transfer.size - base, 0xFFFF_FFFF).to(U32)
-    strays = to_mask(offsets.load(U32, LANES) - lowest > highest - lowest) & mask
+    strays = _lanes_beyond(offsets.load(U32, LANES) - lowest, highest - lowest, mask)
     with when(~extent.holds(first, transfer.size) | (strays != 0), rarely=True):
         _list_addresses(wave, base, offsets)
         pass_on(_check_each_lane(transfer.size, wave, mask))
     with when(wave.is_traced):
-        _list_addresses(wave, base, offsets)
-        wave.observe(index, transfer.access, mask, transfer.size, registers)
+        observe_near(transfer, wave, index, base, offsets, mask, registers)
     move(transfer, wave, Pointer.at(wave["arena"]) + base, offsets, mask, registers)
 
 
@@ -187,12 +216,11 @@ def access_lds(
     with when((wave["lds_bytes"] == 0) & (mask != 0), rarely=True):
         leave(U64(Stop.NO_LDS))
     addresses = offsets.load(U32, LANES) + displacement
-    starts = maximum(wave["lds_bytes"] - (transfer.size - 1), 0).to(U32)
-    inside = to_mask(addresses < starts) & mask
+    last = wave["lds_bytes"] - transfer.size
+    inside = where(last < 0, 0, mask & ~_lanes_beyond(addresses, last.to(U32), mask))
     listed = staged(addresses)
     with when(wave.is_traced & (mask != 0)):
-        wave.field("lds_addresses").store(addresses)
-        wave.observe(index, _IN_LDS[transfer.access], mask, transfer.size, registers)
+        observe_lds(transfer, wave, index, listed.load(U32, LANES), mask, registers)
     if transfer.access != Access.STORE:
         with when(inside != mask, rarely=True):
             clear_lanes(registers, transfer.dwords, mask & ~inside)
@@ -228,8 +256,8 @@ def access_scratch(
     with repeat(transfer.dwords) as dword:
         start = dword * VGPR_BYTES
         with when(wave.is_traced):
-            _list_addresses(wave, wave["scratch"] + start.to(I64), swizzled)
-            wave.observe(index, transfer.access, mask, piece.size, registers + start)
+            base = wave["scratch"] + start.to(I64)
+            observe_near(piece, wave, index, base, swizzled, mask, registers + start)
         with when(~straddles):
             move(piece, wave, scratch + start, swizzled, mask, registers + start)
         with when(straddles, rarely=True):

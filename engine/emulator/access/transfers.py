@@ -4,14 +4,12 @@ Loads and stores go by rows of 16 lanes, since the rows of most accesses are con
 even where the wave as a whole is not.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
 from typing import NamedTuple
 
 from engine.emulator.access.atomics import ATOMICS, updated
 from engine.emulator.codegen.flow import (
-    Case,
     Variable,
     each_lane,
     first_match,
@@ -21,6 +19,7 @@ from engine.emulator.codegen.flow import (
     when,
 )
 from engine.emulator.codegen.maths import (
+    all_equal,
     any_lane,
     concatenate,
     deinterleave,
@@ -31,10 +30,11 @@ from engine.emulator.codegen.maths import (
     to_conditions,
     to_mask,
     trailing_zeros,
+    vector_of,
     where,
 )
 from engine.emulator.codegen.pointers import Pointer
-from engine.emulator.codegen.values import BOOL, U16, U32, U64, Type, Value
+from engine.emulator.codegen.values import U16, U32, U64, Type, Value
 from engine.emulator.handlers.mode import Denormals
 from engine.emulator.handlers.wave import Wave
 from engine.emulator.state import VGPR_BYTES, Access
@@ -43,7 +43,7 @@ LANES = 64  # a wave of 32 is one whose upper lanes are never active
 ALL_LANES = (1 << LANES) - 1
 ROW = 16
 _FULL_ROW = (1 << ROW) - 1
-_SIGN = 1 << 31
+_UNROLLED = 4
 
 
 class Transfer(NamedTuple):
@@ -58,6 +58,7 @@ class Transfer(NamedTuple):
     operation: str = ""  # a key of ATOMICS
     denormals: Denormals = Denormals.KEPT  # for a float atomic
     is_typed: bool = False  # it moves one element of a buffer's format
+    moves: bool = True  # or it is only checked and observed
 
     @property
     def dwords(self) -> int:
@@ -70,7 +71,9 @@ class Transfer(NamedTuple):
     @property
     def regular_strides(self) -> list[int]:
         """The distances from lane to lane at which a row can move as one vector."""
-        return {Access.LOAD: [self.size, 0], Access.STORE: [self.size]}.get(self.access, [])
+        overlapping = [4] * (self.dwords > 1)  # where a compiler has merged a stencil's loads
+        strides = {Access.LOAD: [self.size, 0, *overlapping], Access.STORE: [self.size]}
+        return strides.get(self.access, [])
 
 
 def staging(dwords: int) -> Pointer:
@@ -97,13 +100,14 @@ def move(
     transfer: Transfer, wave: Wave, base: Pointer, offsets: Pointer, mask: Value, registers: Pointer
 ) -> None:
     """Each lane in `mask` accesses `base` plus its u32 in `offsets`, which a load may overwrite."""
-    if transfer.access == Access.LOAD:
-        _load(transfer, base, offsets, mask, registers)
-    elif transfer.access == Access.STORE:
-        wave["wrote_memory"] = 1
-        _store(transfer, base, offsets, mask, registers)
-    else:
+    if not transfer.moves:
+        return
+    if transfer.access == Access.ATOMIC:
         wave["wrote_memory"] |= _update(transfer, base, offsets, mask, registers).to(U32)
+        return
+    if transfer.access == Access.STORE:
+        wave["wrote_memory"] = 1
+    _move_rows(transfer, base, offsets, mask, registers)
 
 
 def have_stride(rows: list[Pointer], stride: int) -> Value:
@@ -115,12 +119,64 @@ def have_stride(rows: list[Pointer], stride: int) -> Value:
 
 def move_regular_row(transfer: Transfer, first: Pointer, stride: int, registers: Pointer) -> None:
     element, dwords = transfer.element, transfer.dwords
-    if transfer.access == Access.STORE:
+    if not transfer.moves:
+        return
+    if stride == 16:
+        _move_lanes(transfer, (first + lane * stride for lane in range(ROW)), registers)
+    elif transfer.access == Access.STORE:
         first.store(interleave(_read_row(registers, dwords)).to(element))
-    elif stride:
+    elif stride == transfer.size:
         _write_row(registers, deinterleave(first.load(element, ROW * dwords), dwords))
     else:
-        _write_row(registers, [(first + 4 * n).load(element) for n in range(dwords)])
+        lanes = ROW if stride else 0
+        _write_row(registers, [(first + 4 * n).load(element, lanes) for n in range(dwords)])
+
+
+def _move_lanes(transfer: Transfer, places: Iterable[Pointer], registers: Pointer) -> None:
+    """A whole row, each lane at its own place."""
+    dwords = transfer.dwords
+    if transfer.access == Access.LOAD:
+        _write_row(registers, _gather(transfer, places))
+    elif dwords > 2:
+        rows = _read_row(registers, dwords)
+        quads = _transposed([*rows, rows[0]][:4])
+        for lane, place in enumerate(places):
+            own = quads[lane % 4].shuffle(range(lane & ~3, (lane & ~3) + dwords))
+            place.store(own, volatile=True)
+    else:
+        for lane, place in enumerate(places):
+            _store_lane(transfer, place, registers + lane * 4)
+
+
+def _gather(transfer: Transfer, places: Iterable[Pointer]) -> list[Value]:
+    """Plain loads, since most hosts' gather instructions are no faster."""
+    dwords = transfer.dwords
+    if dwords > 2:
+        lanes = [
+            place.load(U32, dwords, volatile=True).shuffle((0, 1, 2, dwords - 1))
+            for place in places
+        ]
+        return _transposed([concatenate(lanes[n::4]) for n in range(4)])[:dwords]
+    row = vector_of((place.load(Type("u", 8 * transfer.size)) for place in places), ROW)
+    return split(row) if dwords == 2 else [row]
+
+
+def _transposed(rows: list[Value]) -> list[Value]:
+    """Each block of 4 by 4, in the steps that hosts are fast at."""
+
+    def mixed(a: Value, b: Value, *order: int) -> Value:
+        return a.shuffle((block + n for block in range(0, ROW, 4) for n in order), b)
+
+    a, b, c, d = rows
+    halves = [
+        [mixed(x, y, n, ROW + n, n + 1, ROW + n + 1) for x, y in ((a, b), (c, d))] for n in (0, 2)
+    ]
+    return [mixed(x, y, n, n + 1, ROW + n, ROW + n + 1) for x, y in halves for n in (0, 2)]
+
+
+def _store_lane(transfer: Transfer, place: Pointer, register: Pointer) -> None:
+    for n in range(transfer.dwords):
+        (place + 4 * n).store((register + n * VGPR_BYTES).load(transfer.element))
 
 
 def _read_row(registers: Pointer, dwords: int) -> list[Value]:
@@ -144,78 +200,72 @@ class _Row(NamedTuple):
     def offset(self, lane: Value | int) -> Value:
         return (self.offsets + lane * 4).load(U32)
 
+    def places(self) -> Iterator[Pointer]:
+        """Each is worked out when it is needed, or the host would run out of registers."""
+        return (self.base + self.offset(lane) for lane in range(ROW))
 
-@contextmanager
-def _irregular_rows(
+    def stays_below_wrap(self, first: Value) -> Value:
+        return first <= 0xFFFF_FFFF - ROW * self.transfer.size
+
+
+@shared
+def _move_rows(
     transfer: Transfer, base: Pointer, offsets: Pointer, mask: Value, registers: Pointer
-) -> Iterator[tuple[_Row, Case]]:
-    """Moves the regular rows, and leaves the others to the caller."""
+) -> None:
     with repeat(LANES // ROW) as number:
-        start = number * (4 * ROW)
+        start = number.to(U64) * (4 * ROW)
         row_mask = (mask >> number * ROW).to(U16)
         row = _Row(transfer, base, offsets + start, row_mask, registers + start)
-        with when(row_mask != 0), first_match() as case:
-            first = row.offset(0)
-            with when((row_mask == _FULL_ROW) & (first <= 0xFFFF_FFFF - ROW * transfer.size)):
-                step = row.offset(1) - first
-                for stride in transfer.regular_strides:
-                    with when(step == stride), case(have_stride([row.offsets], stride)):
-                        move_regular_row(transfer, base + first, stride, row.registers)
-            yield row, case
+        with first_match() as case:
+            with case(row_mask == _FULL_ROW):
+                _move_full_row(row)
+            with when(row_mask != 0):
+                _move_partial_row(row)
 
 
-@shared
-def _load(
-    transfer: Transfer, base: Pointer, offsets: Pointer, mask: Value, registers: Pointer
+def _move_full_row(row: _Row) -> None:
+    transfer, first = row.transfer, row.offset(0)
+    step = row.offset(1) - first
+    with first_match() as case:
+        for stride in transfer.regular_strides:
+            with (
+                when(step == stride),
+                case(have_stride([row.offsets], stride) & row.stays_below_wrap(first)),
+            ):
+                move_regular_row(transfer, row.base + first, stride, row.registers)
+        _move_lanes(transfer, row.places(), row.registers)
+
+
+def _move_partial_row(row: _Row) -> None:
+    transfer, active = row.transfer, to_conditions(row.mask, ROW)
+    leader = trailing_zeros(row.mask).to(U32)
+    offsets, led = row.offsets.load(U32, ROW), row.offset(leader)
+    with first_match() as case:
+        if 4 in transfer.regular_strides:
+            first = led - leader * 4
+            strays = where(active, offsets ^ first + lane_ids(ROW) * 4, 0)
+            with case(row.stays_below_wrap(first) & ~any_lane(strays != 0)):
+                _move_active_lanes(transfer, row.base + first, active, row.registers)
+        if transfer.access == Access.STORE:
+            with each_lane(row.mask) as lane:
+                _store_lane(transfer, row.base + row.offset(lane), row.registers + lane * 4)
+        else:
+            safe = row._replace(offsets=Pointer.on_stack(4 * ROW))
+            safe.offsets.store(where(active, offsets, led))  # where the first active lane reads
+            for n, dword in enumerate(_gather(transfer, safe.places())):
+                (row.registers + n * VGPR_BYTES).blend(active, dword.to(U32))
+
+
+def _move_active_lanes(
+    transfer: Transfer, first: Pointer, active: Value, registers: Pointer
 ) -> None:
-    with _irregular_rows(transfer, base, offsets, mask, registers) as (row, case):
-        with case(row.mask != _FULL_ROW):
-            _load_partial_row(row)
-        _write_row(row.registers, _gather(transfer, base, row.offsets))
-
-
-def _load_partial_row(row: _Row) -> None:
-    """Inactive lanes read where the first active one does."""
-    active = to_conditions(row.mask, ROW)
-    safe = row.offset(trailing_zeros(row.mask))
-    offsets = Pointer.on_stack(4 * ROW)
-    offsets.store(where(active, row.offsets.load(U32, ROW), safe))
-    loaded = _gather(row.transfer, row.base, offsets)
-    pairs = zip(loaded, _read_row(row.registers, len(loaded)), strict=True)
-    _write_row(row.registers, [where(active, new.to(U32), old) for new, old in pairs])
-
-
-def _gather(transfer: Transfer, base: Pointer, offsets: Pointer) -> list[Value]:
-    if transfer.size in (4, 8):
-        signed_offsets = (offsets.load(U32, ROW) ^ _SIGN).signed
-        loaded = (base + _SIGN).gather(Type("u", 8 * transfer.size), signed_offsets)
-        return [loaded] if transfer.size == 4 else split(loaded)
-    addresses = [base + (offsets + 4 * lane).load(U32, volatile=True) for lane in range(ROW)]
-    lanes = [address.load(transfer.element, transfer.dwords) for address in addresses]
-    return deinterleave(concatenate(lanes), transfer.dwords)
-
-
-@shared
-def _store(
-    transfer: Transfer, base: Pointer, offsets: Pointer, mask: Value, registers: Pointer
-) -> None:
-    dwords = transfer.dwords
-    with _irregular_rows(transfer, base, offsets, mask, registers) as (row, case):
-        with case(row.mask != _FULL_ROW), each_lane(row.mask) as lane:
-            _store_lane(row, lane)
-        data = interleave(_read_row(row.registers, dwords))
-        for number in range(ROW):
-            if dwords == 1:
-                _store_lane(row, number)
-            else:
-                own = data.shuffle(range(number * dwords, (number + 1) * dwords))
-                (base + row.offset(number)).store(own)
-
-
-def _store_lane(row: _Row, lane: Value | int) -> None:
-    address, first = row.base + row.offset(lane), row.registers + lane * 4
-    for n in range(row.transfer.dwords):
-        (address + 4 * n).store((first + n * VGPR_BYTES).load(row.transfer.element))
+    """They lie a dword apart. The memory of the others may not exist, or be another thread's."""
+    for n in range(transfer.dwords):
+        place, register = first + 4 * n, registers + n * VGPR_BYTES
+        if transfer.access == Access.STORE:
+            place.store_where(active, register.load(U32, ROW))
+        else:
+            register.blend(active, place.load_where(active, U32))
 
 
 @shared
@@ -223,29 +273,49 @@ def _update(
     transfer: Transfer, base: Pointer, offsets: Pointer, mask: Value, registers: Pointer
 ) -> Value:
     """Apply an atomic, lowest lane first, and return whether it changed memory."""
-    first = offsets.load(U32)
-    with when((mask == ALL_LANES) & (first <= 0xFFFF_FFFF - LANES * transfer.size)):
-        consecutive = first + lane_ids(LANES) * transfer.size
-        with when(~any_lane(offsets.load(U32, LANES) != consecutive)):
-            leave(_update_at(transfer, base + first, registers, LANES).to(U64))
-    changed = Variable(BOOL(0))
-    with each_lane(mask) as lane:
+    first, type = offsets.load(U32), Type("u", 8 * transfer.size)
+    changes = Variable(type(0))
+
+    def update_lane(lane: Value, old: Value) -> Value:
+        new = _updated(transfer, old, registers + lane * 4)
+        changes.set(changes.get() | new ^ old)
+        return new
+
+    def update_memory(lane: Value) -> None:
         address = base + (offsets + lane * 4).load(U32)
-        changed.set(changed.get() | _update_at(transfer, address, registers + lane * 4))
-    return changed.get()
+        address.store(update_lane(lane, address.load(type)))
+
+    with first_match() as case:
+        with case(mask != ALL_LANES), each_lane(mask) as lane:
+            update_memory(lane)
+        step = (offsets + 4).load(U32) - first
+        is_rising = (step == transfer.size) & (first <= 0xFFFF_FFFF - LANES * transfer.size)
+        steps = U32.vector(range(0, LANES * transfer.size, transfer.size))
+        with when(is_rising), when(all_equal(offsets.load(U32, LANES) - steps, first)):
+            old = (base + first).load(type, LANES)
+            (base + first).store(new := _updated(transfer, old, registers))
+            leave((~all_equal(new, old)).to(U64))
+        with when(step == 0), case(all_equal(offsets.load(U32, LANES), first)):
+            held = Variable((base + first).load(type))
+            _for_all_lanes(lambda lane: held.set(update_lane(lane, held.get())))
+            (base + first).store(held.get())
+        _for_all_lanes(update_memory)
+    return changes.get() != 0
 
 
-def _update_at(transfer: Transfer, address: Pointer, registers: Pointer, lanes: int = 0) -> Value:
-    """One value, or a vector of `lanes` that lie end to end."""
-    type = Type("u", 8 * transfer.size)
+def _for_all_lanes(write: Callable[[Value], None]) -> None:
+    with repeat(LANES // _UNROLLED) as number:
+        for n in range(_UNROLLED):
+            write(number.to(U64) * _UNROLLED + n)
+
+
+def _updated(transfer: Transfer, old: Value, registers: Pointer) -> Value:
+    """For one lane or for all. `old` takes the place of the first operand."""
     count = ATOMICS[transfer.operation].operands * transfer.dwords
     slots = [registers + n * VGPR_BYTES for n in range(count)]
-    operands = [slot.load(U32, lanes) for slot in slots]
-    if type == U64:
+    operands = [slot.load(U32, old.lanes) for slot in slots]
+    if old.type == U64:
         operands = [join(*operands[n : n + 2]) for n in range(0, count, 2)]
-    old = address.load(type, lanes)
-    new = updated(transfer.operation, transfer.denormals, old, operands)
-    address.store(new)
-    for slot, dword in zip(slots, split(old) if type == U64 else [old], strict=False):
+    for slot, dword in zip(slots, split(old) if old.type == U64 else [old], strict=False):
         slot.store(dword)
-    return any_lane(new != old)
+    return updated(transfer.operation, transfer.denormals, old, operands)

@@ -1,7 +1,7 @@
 """Functions of typed values."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from engine.emulator.codegen.values import (
     BOOL,
@@ -96,6 +96,26 @@ def to_mask(conditions: Value) -> Value:
 def any_lane(conditions: Value) -> Value:
     """A scalar counts as one lane."""
     return to_mask(conditions) != 0 if conditions.lanes else conditions
+
+
+def folded(combine: Callable[[Value, Value], Value], vector: Value) -> Value:
+    """Combines its parts down to eight lanes, which spares the work of a long mask."""
+    while vector.lanes > 8:
+        half = vector.lanes // 2
+        vector = combine(vector.shuffle(range(half)), vector.shuffle(range(half, 2 * half)))
+    return vector
+
+
+def all_equal(a: Value, b: Value) -> Value:
+    return ~any_lane(folded(Value.__or__, a ^ b) != 0)
+
+
+def vector_of(scalars: Iterable[Value], lanes: int) -> Value:
+    name = "poison"
+    for lane, scalar in enumerate(scalars):
+        vector = Value(scalar.type, name, lanes)
+        name = emit(scalar.type, lanes, f"insertelement {vector}, {scalar}, i32 {lane}").name
+    return Value(vector.type, name, lanes)
 
 
 def to_conditions(mask: Value, lanes: int) -> Value:

@@ -57,6 +57,14 @@ class Pointer:
         slow at, if the load were not volatile."""
         self.store(where(active, value, self.load(value.type, active.lanes, volatile=True)))
 
+    def load_where(self, active: Value, type: Type) -> Value:
+        vector = type.llvm(active.lanes)
+        arguments = f"ptr align 1 {self.name}, {active}, {vector} zeroinitializer"
+        return emit(type, active.lanes, f"call {vector} @llvm.masked.load({arguments})")
+
+    def store_where(self, active: Value, value: Value) -> None:
+        current().add(f"call void @llvm.masked.store({value}, ptr align 1 {self.name}, {active})")
+
     def gather(self, type: Type, offsets: Value) -> Value:
         """One element from each of a vector of signed byte offsets."""
         lanes = offsets.lanes

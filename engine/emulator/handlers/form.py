@@ -39,6 +39,8 @@ class Setting(NamedTuple):
     indexes_vgprs: bool = False  # the program has an s_set_gpr_idx_on
     skips_vectors: bool = False  # the program has an s_setvskip
     exact_mfma: bool = False  # matrix sums are rounded as the MI300X does it
+    # Matrix instructions do nothing, and loads and stores wider than a dword move nothing.
+    skips_values: bool = False
 
 
 class Form(NamedTuple):

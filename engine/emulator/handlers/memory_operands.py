@@ -37,8 +37,12 @@ def stop_on(context: Context, fault: Value) -> None:
     context.stop_if(fault != 0, fault)
 
 
+def plain_transfer(context: Context, access: Access, size: int) -> Transfer:
+    return Transfer(access, size, moves=size <= 4 or not context.form.setting.skips_values)
+
+
 def _loaded(space: Space, data: Data, context: Context) -> list[Value]:
-    transfer = Transfer(Access.LOAD, data.size)
+    transfer = plain_transfer(context, Access.LOAD, data.size)
     registers = staging(transfer.dwords)
     space(context, transfer, registers)
     dwords = context.load_registers(registers, transfer.dwords)
@@ -51,7 +55,7 @@ def _loaded(space: Space, data: Data, context: Context) -> list[Value]:
 
 def load(space: Space, data: Data, context: Context) -> None:
     begin_access(context, bool(context.field("sc1")))
-    transfer = Transfer(Access.LOAD, data.size)
+    transfer = plain_transfer(context, Access.LOAD, data.size)
     if data.signed or data.half:
         context.write_dwords("dst", _loaded(space, data, context))
     else:
@@ -65,7 +69,7 @@ def load_to_lds(space: Space, data: Data, context: Context) -> None:
 
 def write_to_lds(context: Context, dwords: list[Value]) -> None:
     """Lanes write side by side from M0: a dword each, or 16 bytes for the wide forms."""
-    transfer = Transfer(Access.STORE, 4 * len(dwords))
+    transfer = plain_transfer(context, Access.STORE, 4 * len(dwords))
     start = context.m0.field(0, 16 if context.arch == "gfx942" else 18) + context.input(
         "offset", U32
     )
@@ -76,7 +80,7 @@ def write_to_lds(context: Context, dwords: list[Value]) -> None:
 
 def store(space: Space, data: Data, context: Context) -> None:
     begin_access(context, bool(context.field("sc1")))
-    transfer = Transfer(Access.STORE, data.size)
+    transfer = plain_transfer(context, Access.STORE, data.size)
     if data.half:
         space(context, transfer, staged(context.read("data") >> 16))
     else:

@@ -85,7 +85,8 @@ def _trial(form: Form, handler: Routine) -> tuple[Effects | None, dict[str, int]
             else:
                 strip = Strip(U32(0), form.setting.lanes, U64(0))
                 StripContext(step, wave, strip).write_definition()
-                fits = form.encoding in VECTOR_ALU and not (wave.written or wave.fields)
+                is_lanewise = form.encoding in VECTOR_ALU or not (strip.read or strip.written)
+                fits = is_lanewise and not (wave.written or wave.fields)
                 written = strip.written | sum(strip.conditions)
                 reads = strip.read | wave.read
                 effects = Effects(Kind.LANEWISE, reads, written, strip.conditions_read)

@@ -3,9 +3,9 @@
 from functools import partial
 
 from engine.emulator.access.atomics import ATOMICS
-from engine.emulator.access.regular import may_be_regular, try_lds
+from engine.emulator.access.regular import Attempt, try_lds
 from engine.emulator.access.spaces import access_lds
-from engine.emulator.access.transfers import Transfer, staged
+from engine.emulator.access.transfers import ALL_LANES, Transfer, staged
 from engine.emulator.codegen.flow import first_match, when
 from engine.emulator.codegen.function import Unsupported
 from engine.emulator.codegen.maths import count_ones, lane_ids, where
@@ -17,6 +17,7 @@ from engine.emulator.handlers.memory_operands import (
     atomic,
     begin_access,
     load,
+    plain_transfer,
     stop_on,
     store,
 )
@@ -63,8 +64,8 @@ def _access(
         raise Unsupported("this GPU has no global data share")
     wave, mask = context.wave, context.exec_mask
     with first_match() as case:
-        with when(may_be_regular(wave, mask)):
-            try_lds(case, transfer, wave, addresses, parts)
+        with when(mask == ALL_LANES):
+            try_lds(Attempt(case, transfer, wave, context.index), addresses, parts)
         if len(parts) > 1:  # the first part of a read may overwrite the addresses
             addresses = staged(addresses.load(U32, context.lanes))
         for offset, registers in parts:
@@ -98,14 +99,19 @@ def _access_twice(context: Context, transfer: Transfer, unit: int, places: list[
 def _read_two(size: int, unit: int, context: Context) -> None:
     dwords = size // 4
     first = context.registers("dst", 2 * dwords)
-    _access_twice(context, Transfer(Access.LOAD, size), unit, [first, first + dwords * VGPR_BYTES])
+    _access_twice(
+        context,
+        plain_transfer(context, Access.LOAD, size),
+        unit,
+        [first, first + dwords * VGPR_BYTES],
+    )
 
 
 def _write_two(size: int, unit: int, context: Context) -> None:
     first, second = (context.registers(role, size // 4) for role in ("data", "data1"))
     is_one_write = context.input("offset0") == context.input("offset1")
     second = Pointer.at(where(is_one_write, first.address, second.address))
-    _access_twice(context, Transfer(Access.STORE, size), unit, [first, second])
+    _access_twice(context, plain_transfer(context, Access.STORE, size), unit, [first, second])
 
 
 def _exchange_two(size: int, unit: int, context: Context) -> None:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from engine.emulator.access.transfers import Transfer, staged
+from engine.emulator.access.transfers import Transfer, move, staged
 from engine.emulator.codegen.flow import each_lane
 from engine.emulator.codegen.maths import concatenate, to_conditions, where
 from engine.emulator.codegen.values import U32, Value, intrinsic
@@ -26,7 +26,8 @@ def _lane_offsets(context: Context) -> Value:
 @handles("ds_bpermute_b32")
 def _pull(context: Context) -> None:
     sources = staged(_from_active_lanes(context, "data"))
-    context.write("dst", sources.gather(U32, _lane_offsets(context).signed))
+    offsets, results = staged(_lane_offsets(context)), context.registers("dst", 1)
+    move(Transfer(Access.LOAD, 4), context.wave, sources, offsets, context.exec_mask, results)
 
 
 @handles("ds_permute_b32")

@@ -169,6 +169,8 @@ def _clamps(tile: Tile, context: Context) -> Value | None:
 def _write(tile: Tile, inputs: str, context: Context) -> None:
     if context.shape("src2").file not in (File.VGPR, File.CONSTANT):
         raise Unsupported("its C must be in vector registers, or a constant")
+    if context.form.setting.skips_values:
+        return
     order = _order(tile, inputs, context)
     scales = [codes for source in (0, 1) if (codes := _scale_codes(source, context)) is not None]
     if tile.result != F64 and not isinstance(order, AlignedSums):

@@ -2,11 +2,12 @@
 
 from functools import partial
 
-from engine.emulator.access.buffers import access_buffer
-from engine.emulator.access.regular import may_be_regular, try_global, try_near
+from engine.emulator.access.buffers import BufferDescriptor, access_buffer
+from engine.emulator.access.regular import Attempt, try_near, try_scratch
 from engine.emulator.access.spaces import access_flat, access_global, access_near, access_scratch
-from engine.emulator.access.transfers import Transfer, staged
+from engine.emulator.access.transfers import ALL_LANES, Transfer, staged
 from engine.emulator.codegen.flow import first_match, when
+from engine.emulator.codegen.maths import all_equal
 from engine.emulator.codegen.pointers import Pointer
 from engine.emulator.codegen.values import U32, U64, Value
 from engine.emulator.handlers.context import Context
@@ -23,7 +24,7 @@ from engine.emulator.handlers.memory_operands import (
 from engine.emulator.handlers.mode import Denormals
 from engine.emulator.handlers.registry import define
 from engine.emulator.semantics.control import do_nothing
-from engine.emulator.state import Access
+from engine.emulator.state import VGPR_BYTES, Access
 from engine.isa.instruction import File
 
 _DWORDS = {"dword": Data(4), "dwordx2": Data(8), "dwordx3": Data(12), "dwordx4": Data(16)}
@@ -73,24 +74,35 @@ def _flat(context: Context, transfer: Transfer, registers: Pointer) -> None:
 
 def _global(context: Context, transfer: Transfer, registers: Pointer) -> None:
     wave, address, mask = context.wave, context.input("offset", U64), context.exec_mask
-    if context.has("base"):
-        attempt, access, lanes = try_near, access_near, context.registers("addr", 1)
-        address += context.read_address("base")
-    else:
-        attempt, access, lanes = try_global, access_global, context.registers("addr", 2)
+    lanes = context.registers("addr", 1 if context.has("base") else 2)
     with first_match() as case:
-        with when(may_be_regular(wave, mask)):
-            attempt(case, transfer, wave, address, lanes, registers)
-        stop_on(context, access(transfer, wave, context.index, address, lanes, mask, registers))
+        if context.has("base"):
+            address += context.read_address("base")
+        else:
+            highs = lanes + VGPR_BYTES
+            with case(~all_equal(highs.load(U32, context.lanes), highs.load(U32))):
+                fault = access_global(
+                    transfer, wave, context.index, address, lanes, mask, registers
+                )
+                stop_on(context, fault)
+            address += highs.load(U32).to(U64) << 32
+        with when(mask == ALL_LANES):
+            try_near(Attempt(case, transfer, wave, context.index), address, lanes, registers)
+        stop_on(
+            context, access_near(transfer, wave, context.index, address, lanes, mask, registers)
+        )
 
 
 def _scratch(context: Context, transfer: Transfer, registers: Pointer) -> None:
-    offset, mask = context.input("offset", U32), context.exec_mask
+    wave, offset, mask = context.wave, context.input("offset", U32), context.exec_mask
     if context.has("base"):
         offset += context.read_scalar("base")
     lanes = context.registers("addr", 1) if context.has("addr") else staged(_zeros(context))
-    fault = access_scratch(transfer, context.wave, context.index, offset, lanes, mask, registers)
-    stop_on(context, fault)
+    with first_match() as case:
+        with when(mask == ALL_LANES):
+            try_scratch(Attempt(case, transfer, wave, context.index), offset, lanes, registers)
+        fault = access_scratch(transfer, wave, context.index, offset, lanes, mask, registers)
+        stop_on(context, fault)
 
 
 def _buffer_operands(context: Context) -> list[Value]:
@@ -101,18 +113,22 @@ def _buffer_operands(context: Context) -> list[Value]:
 
 
 def in_buffer(context: Context, transfer: Transfer, registers: Pointer) -> None:
-    fault = access_buffer(
-        transfer,
-        context.wave,
-        context.index,
-        context.registers("base", 4, File.SGPR),
-        context.read_scalar("soffset"),
-        staged(*_buffer_operands(context)),
-        bool(context.field("idxen")),
-        context.exec_mask,
-        registers,
-    )
-    stop_on(context, fault)
+    wave, mask, indexed = context.wave, context.exec_mask, bool(context.field("idxen"))
+    sgprs, scalar_offset = context.registers("base", 4, File.SGPR), context.read_scalar("soffset")
+    with first_match() as case:
+        if context.field("offen") and not indexed and not transfer.is_typed:
+            buffer = BufferDescriptor(sgprs)
+            with when((mask == ALL_LANES) & buffer.is_plain):
+                start = scalar_offset.to(U64) + context.input("offset")
+                room = (buffer.records.to(U64) - start).signed
+                attempt, lanes = (
+                    Attempt(case, transfer, wave, context.index),
+                    context.registers("addr", 1),
+                )
+                try_near(attempt, buffer.address + start, lanes, registers, room)
+        operands = staged(*_buffer_operands(context))
+        place = (sgprs, scalar_offset, operands, indexed)
+        stop_on(context, access_buffer(transfer, wave, context.index, *place, mask, registers))
 
 
 def _load(space: Space, data: Data, context: Context) -> None:
