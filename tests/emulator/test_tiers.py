@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import random
+import re
 
 import numpy as np
 import pytest
@@ -13,9 +14,10 @@ from engine.emulator import program as programs
 from engine.emulator.hot import tier
 from engine.emulator.state import VCC, Stop
 from engine.errors import ConfigError
+from engine.isa import disassemble
 from engine.isa.instruction import File
 from engine.loader import compile_hip
-from tests.emulator.bare_wave import BareWave, Snippets
+from tests.emulator.bare_wave import LANES, LDS_BYTES, BareWave, Snippets
 from tests.emulator.test_random_words import random_instructions
 from tools.random_programs import compare
 
@@ -86,7 +88,7 @@ def program_of(instructions, arch):
         dataclasses.replace(item, offset=4 * n, size=4) for n, item in enumerate(instructions)
     ]
     for n, item in enumerate(placed):
-        if item.name.startswith("s_cbranch"):
+        if item.name.startswith("s_cbranch") and not item.fields["simm16"]:
             placed[n] = dataclasses.replace(
                 item, fields={"simm16": min(n % 7, len(placed) - n - 2)}
             )
@@ -107,15 +109,23 @@ def final_state(program, seed):
     wave.activate(wave.random.random(64) < (2, 0.7)[seed % 2])
     wave.set(loads_done=30)
     wave.trace()
-    assert wave.resume() == Stop.BAD_JUMP
+    wave.set(count_limit=(40, 1000)[seed < 3])
+    yields = []
+    while (stop := wave.resume()) == Stop.YIELD:
+        yields.append(int(wave.executed))
+    assert stop == Stop.BAD_JUMP
     fields = [int(wave.state[name]) for name in ("pc", "count_bias", "time_bias", "scc")]
-    return wave.v.tolist(), wave.s.tolist(), fields, wave.trace_words.tolist()
+    return wave.v.tolist(), wave.s.tolist(), fields, yields, wave.trace_words.tolist()
 
 
 def check_random_code(monkeypatch, arch, seed):
     generator, (common, rare) = random.Random(seed), choices(arch)
     picked = [generator.choice(rare if generator.random() < 0.25 else common) for _ in range(50)]
     code = [crowded(item, generator) for item in picked] + assembled(KEEP_ALL, arch)
+    check_same_states(monkeypatch, code, arch)
+
+
+def check_same_states(monkeypatch, code, arch):
     plain, hot = in_each_tier(monkeypatch, lambda: program_of(code, arch))
     assert hot.tier.starts and not plain.tier.starts
     for values in range(6):
@@ -125,6 +135,43 @@ def check_random_code(monkeypatch, arch, seed):
 @pytest.mark.parametrize("seed", range(20))
 def test_random_code_leaves_the_same_registers_and_trace(monkeypatch, seed):
     check_random_code(monkeypatch, "gfx950", seed)
+
+
+def check_random_loop(monkeypatch, seed):
+    generator, (common, _) = random.Random(seed), choices("gfx950")
+    plain = [item for item in common if not re.search("branch|exec|cmpx|first", disassemble(item))]
+    body = [crowded(generator.choice(plain), generator) for _ in range(generator.randrange(1, 9))]
+    # The masks are dead after each trip, and the count is an operand like any other.
+    ending = "s_mov_b64 vcc, s[8:9]; v_xor_b32 v7, s20, v7; s_add_u32 s20, s20, 1"
+    ending += "".join(f"; s_mov_b64 s[{n}:{n + 1}], s[20:21]" for n in range(0, 8, 2))
+    loop = [*body, *assembled(f"{ending}; s_cmp_lt_u32 s20, 7", "gfx950")]
+    start, back, end = assembled(f"s_mov_b32 s20, 0; s_cbranch_scc1 0; {KEEP_ALL}", "gfx950")
+    back = dataclasses.replace(back, fields={"simm16": 0xFFFF - len(loop)})
+    check_same_states(monkeypatch, [start, *loop, back, end], "gfx950")
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_loops_leave_the_same_registers_and_trace(monkeypatch, seed):
+    check_random_loop(monkeypatch, seed)
+
+
+@pytest.mark.parametrize("stride", [0, 4, 8, 12, 260])
+def test_reads_of_lds_from_one_register(monkeypatch, stride):
+    code = """
+        ds_read2_b32 v[2:3], v0 offset0:1 offset1:9; ds_read_b32 v4, v0 offset:400
+        ds_read_b32 v0, v0 offset:8; ds_read_b32 v5, v0
+        ds_read_b64 v[6:7], v1; ds_read2st64_b64 v[8:11], v1 offset1:3
+    """
+
+    def run():
+        wave = Snippets().add(code)()
+        wave.v[:2] = LANES * stride
+        wave.lds.view(np.uint32)[:] %= LDS_BYTES
+        wave.run()
+        return wave.v.tolist(), wave.program.tier.starts
+
+    (plain, _), (hot, starts) = in_each_tier(monkeypatch, run)
+    assert hot == plain and starts == [0, 4]
 
 
 def test_a_write_under_a_narrower_mask_hides_no_earlier_one(monkeypatch):

@@ -18,7 +18,7 @@ from engine.emulator.access.transfers import (
     have_stride,
     move_regular_row,
 )
-from engine.emulator.codegen.flow import Case, when
+from engine.emulator.codegen.flow import Case, repeat, when
 from engine.emulator.codegen.maths import all_equal, maximum, minimum
 from engine.emulator.codegen.pointers import Pointer
 from engine.emulator.codegen.values import I64, U32, U64, Value
@@ -32,16 +32,16 @@ class Attempt(NamedTuple):
     case: Case
     transfer: Transfer
     wave: Wave
-    index: Value  # type: ignore[assignment]
+    observed_as: Value | None  # the instruction's index, if the wave may be traced
 
 
 def try_lds(attempt: Attempt, offsets: Pointer, parts: Sequence[tuple[Value, Pointer]]) -> None:
     """Each part is a displacement from the same offsets, and its registers."""
-    _, transfer, wave, index = attempt
+    transfer, wave = attempt.transfer, attempt.wave
     end = wave["lds_bytes"] - reduce(maximum, (displacement for displacement, _ in parts)).to(I64)
     lds = Pointer.at(wave["lds"])
 
-    def observe() -> None:
+    def observe(index: Value) -> None:
         for displacement, registers in parts:
             addresses = offsets.load(U32, LANES) + displacement
             observe_lds(transfer, wave, index, addresses, U64(ALL_LANES), registers)
@@ -58,11 +58,11 @@ def try_near(
     room: Value | int = 1 << 32,
 ) -> None:
     """No lane may reach more than `room` bytes past the address."""
-    _, transfer, wave, index = attempt
+    transfer, wave = attempt.transfer, attempt.wave
     base = (address - ARENA_BASE).signed
     start, end = extent_at(wave, base + offsets.load(U32).to(I64))
 
-    def observe() -> None:
+    def observe(index: Value) -> None:
         observe_near(transfer, wave, index, base, offsets, U64(ALL_LANES), registers)
 
     places = [(Pointer.at(wave["arena"]) + base, registers)]
@@ -93,10 +93,10 @@ def _try_strides(
     places: Sequence[tuple[Pointer, Pointer]],
     start: Value | None,
     end: Value,
-    observe: Callable[[], None],
+    observe: Callable[[Value], None],
 ) -> None:
     """`start` and `end` bound the memory that is there, in bytes from each place's base."""
-    case, transfer, wave, _ = attempt
+    case, transfer, wave, index = attempt
     starts = range(0, 4 * LANES, 4 * ROW)
     first_step = (offsets + 4).load(U32) - offsets.load(U32)
     for stride in transfer.regular_strides:
@@ -106,10 +106,26 @@ def _try_strides(
             if start is not None:
                 fits &= reduce(minimum, firsts).to(I64) >= start
             with case(fits):
-                with when(wave.is_traced, rarely=True):
-                    observe()
+                if index is not None:
+                    with when(wave.is_traced, rarely=True):
+                        observe(index)
                 if transfer.access == Access.STORE:
                     wave["wrote_memory"] = 1
-                for base, registers in places:
-                    for n, first in zip(starts, firsts, strict=True):
-                        move_regular_row(transfer, base + first, stride, registers + n)
+                if len(places) > 2:  # only reads come so many at once, and their order is free
+                    with repeat(len(starts)) as row:
+                        n = row.to(I64) * (4 * ROW)
+                        _move_parts(transfer, places, stride, [(n, (offsets + n).load(U32))])
+                else:
+                    _move_parts(transfer, places, stride, list(zip(starts, firsts, strict=True)))
+
+
+def _move_parts(
+    transfer: Transfer,
+    places: Sequence[tuple[Pointer, Pointer]],
+    stride: int,
+    rows: Sequence[tuple[Value | int, Value]],
+) -> None:
+    """A row is given by its start within a register, and its first lane's offset."""
+    for base, registers in places:
+        for start, first in rows:
+            move_regular_row(transfer, base + first, stride, registers + start)

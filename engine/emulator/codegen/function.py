@@ -74,12 +74,19 @@ class Function:
         self.terminated = False
 
     @contextmanager
-    def inserting(self, line: int) -> Iterator[None]:
-        """What is written in this block, which must not branch, goes before that line."""
-        later = self.lines[line:]
-        del self.lines[line:]
+    def diverted(self, lines: list[str]) -> Iterator[None]:
+        """What is written in this block, which must not branch, is added to those lines."""
+        usual, self.lines = self.lines, lines
         yield
-        self.lines += later
+        self.lines = usual
+
+    @contextmanager
+    def inserting(self, line: int) -> Iterator[None]:
+        """Likewise, but it goes before that line."""
+        inserted: list[str] = []
+        with self.diverted(inserted):
+            yield
+        self.lines[line:line] = inserted
 
     def text(self) -> str:
         routine = self.routine

@@ -82,7 +82,7 @@ class Jit:
         passes.add_sroa_pass()
         passes.add_sccp_pass()
         passes.add_simplify_cfg_pass()
-        passes.add_dead_code_elimination_pass()
+        passes.add_aggressive_dce_pass()
         tuning = llvm.create_pipeline_tuning_options(speed_level=1)
         passes.run(module, llvm.create_pass_builder(self._machine, tuning))
         code = self._machine.emit_object(module)

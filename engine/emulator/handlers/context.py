@@ -213,7 +213,10 @@ class Context:
 
     def stop(self, reason: Stop | Value, after: bool = False) -> None:
         """Return to the scheduler, with `pc` at this instruction or just after it."""
-        self.wave["pc"] = self.index + int(after)
+        self.stop_at(self.index + int(after), reason)
+
+    def stop_at(self, index: Value, reason: Stop | Value) -> None:
+        self.wave["pc"] = index
         leave(reason.to(I32) if isinstance(reason, Value) else I32(reason))
 
     def stop_if(self, condition: Value, reason: Stop | Value) -> None:
@@ -225,8 +228,8 @@ class Context:
         self.stop_if(credit <= 0, Stop.SYNC)
         self.wave["sync_credit"] = credit - 1
 
-    def run(self, record: Pointer) -> None:
-        handler = Pointer.at(record.load(U64))
+    def run(self, record: Pointer, handler_from: Pointer | None = None) -> None:
+        handler = Pointer.at((handler_from or record).load(U64))
         leave(emit(I32, 0, f"musttail call i32 {handler.name}({self.wave}, {record})"))
 
     def finish(self) -> None:

@@ -31,12 +31,16 @@ def restart_time(context: Context) -> None:
     context.wave["loads_done"] = 0
 
 
+def is_ahead(context: Context, use: Use) -> Value:
+    return _time(context) > (Pointer.at(context.wave["time_limits"]) + 8 * use).load(I64)
+
+
 def await_turn(context: Context) -> None:
     """Stop before an access that must not overtake one that another wave has yet to make."""
     form, wave, time = context.form, context.wave, _time(context)
     uses = uses_of(form.name, form.encoding, dict(form.fields))
     for use in sorted(uses):
-        with when(time > (Pointer.at(wave["time_limits"]) + 8 * use).load(I64), rarely=True):
+        with when(is_ahead(context, use), rarely=True):
             wave["is_held"] = 1
             context.stop(Stop.SYNC)
     if Use.GLOBAL_READ in uses:

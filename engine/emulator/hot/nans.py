@@ -10,7 +10,7 @@ from collections.abc import Iterable
 
 from engine.emulator.codegen.flow import Variable
 from engine.emulator.codegen.function import current
-from engine.emulator.codegen.maths import is_nan, to_mask, where
+from engine.emulator.codegen.maths import any_lane, is_nan, to_mask, where
 from engine.emulator.codegen.values import F16, F32, F64, U64, Value
 
 # Each gives a NaN for any NaN operand.
@@ -28,52 +28,62 @@ def has_float_arithmetic(lines: Iterable[str]) -> bool:
     return any(map(_ARITHMETIC.match, lines))
 
 
-def _exposed_results(lines: list[str], results: Iterable[Value]) -> dict[int, Value]:
-    """By line: what arithmetic gives, where it reaches a result other than through arithmetic."""
-    needed = {result.name for result in results}
-    exposed, found = set(needed), {}
+def exposure(
+    lines: list[str], needed: Iterable[Value], shown: Iterable[Value]
+) -> tuple[dict[int, Value], set[str]]:
+    """What in the code for the `needed` values passes its bits on other than to arithmetic, or to
+    a value that is `shown`: the results of arithmetic, by line, and the names of all."""
+    used, exposed = ({value.name for value in values} for values in (needed, shown))
+    found = {}
     for number in reversed(range(len(lines))):
         line = lines[number]
         names = _NAME.findall(line)
-        if line.startswith("%") and names[0] not in needed:
+        if line.startswith("%") and names[0] not in used:
             continue
-        needed.update(names)
+        used.update(names)
         if _ARITHMETIC.match(line):
             if names[0] in exposed:
                 lanes, type = _FLOAT_TYPE.findall(line.rpartition(" to ")[2])[0]
                 found[number] = Value(_TYPES[type], names[0], int(lanes or 0))
         elif not _BLIND.match(line):
             exposed.update(names)
-    return found
+    return found, exposed
+
+
+class NanWatch:
+    """Tests values, all of which will be written after this is made."""
+
+    def __init__(self) -> None:
+        self._function = current()
+        self._start = len(self._function.lines)
+        self._flags: dict[str, Variable] = {}
+        self._clearing: list[str] = []
+
+    def test(self, value: Value) -> None:
+        if value.llvm_type not in self._flags:
+            with self._function.diverted(self._clearing):
+                self._flags[value.llvm_type] = Variable(value.type.signed(0).splat(value.lanes))
+        flag = self._flags[value.llvm_type]
+        flag.set(flag.get() | _negative_if_nan(value))
+
+    def test_where_made(self, first_line: int, by_line: dict[int, Value]) -> None:
+        """The lines are counted from `first_line`."""
+        for number in sorted(by_line, reverse=True):
+            with self._function.inserting(first_line + number + 1):
+                self.test(by_line[number])
+
+    def has_met_one(self, active: Value, lanes: int) -> Value:
+        """`active` is the mask of the `lanes` lanes that count."""
+        self._function.lines[self._start : self._start] = self._clearing
+        met = U64(0)
+        for flag in self._flags.values():
+            flags = flag.get()
+            is_set = flags < 0
+            met |= to_mask(is_set) & active if flags.lanes == lanes else any_lane(is_set).to(U64)
+        return met != 0
 
 
 def _negative_if_nan(value: Value) -> Value:
     if value.type == F16:  # few hosts can compare halves
         return F16(math.inf).signed - (value.signed & 0x7FFF)
     return where(is_nan(value), value.type.signed(-1), 0)
-
-
-def watch_for_nans(
-    first_line: int, results: Iterable[Value], active: Value, lanes: int
-) -> Value | None:
-    """Add tests to the code written since that line. Gives whether one of them has met a NaN, or
-    None if none is needed. `active` is the mask of the `lanes` lanes that count."""
-    function = current()
-    body = function.lines[first_line:]
-    exposed = _exposed_results(body, results)
-    if not exposed:
-        return None
-    del function.lines[first_line:]
-    zeros = {x.llvm_type: x.type.signed(0).splat(x.lanes) for x in exposed.values()}
-    flags = {type: Variable(zero) for type, zero in zeros.items()}
-    for number, line in enumerate(body):
-        function.add(line)
-        if (value := exposed.get(number)) is not None:
-            flag = flags[value.llvm_type]
-            flag.set(flag.get() | _negative_if_nan(value))
-    met = U64(0)
-    for flag in flags.values():
-        is_set = flag.get() < 0
-        mask = to_mask(is_set) if is_set.lanes else is_set.to(U64)
-        met |= mask & active if is_set.lanes == lanes else mask
-    return met != 0

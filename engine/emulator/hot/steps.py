@@ -66,6 +66,10 @@ class StepContext(Context):
     def record(self) -> Pointer:
         return super().record + (self.step.position - self.start) * RECORD.itemsize
 
+    def plain_record(self, record_count: int) -> Pointer:
+        """Copies that keep their handlers follow a program's records."""
+        return self.record + record_count * RECORD.itemsize
+
     def input(self, name: str, type: Type = U64) -> Value:
         if name in HOST_INPUTS:
             return super().input(name, type)

@@ -1,34 +1,27 @@
 """Cuts a kernel into stretches, and writes each as one function that stands in for its handlers.
 
-A stretch is made of scalar and lane-wise instructions and branches. Within it, a pass is those that
-can share one loop over strips of lanes: its scalar work comes first, and is stored last.
+A stretch is made of scalar and lane-wise instructions and branches, or else of reads of LDS.
 """
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property, partial
+from collections.abc import Sequence
+from functools import cached_property
 
-from engine.emulator.codegen.flow import repeat, shared, when
-from engine.emulator.codegen.jit import jit
-from engine.emulator.codegen.maths import where
-from engine.emulator.codegen.pointers import Pointer
-from engine.emulator.codegen.values import I32, U8, U32, U64, Value, emit
-from engine.emulator.handlers.context import Context
-from engine.emulator.handlers.form import RECORD
-from engine.emulator.handlers.wave import Wave
-from engine.emulator.hot.effects import SGPRS, Effects, Kind, effects_of, live_after
-from engine.emulator.hot.loops import VectorStep, write_loop
-from engine.emulator.hot.scalars import HeldWave, ScalarContext
+from engine.emulator.hot.effects import Effects, Kind, effects_of, live_after
+from engine.emulator.hot.lds_reads import reads_on, write_reads
+from engine.emulator.hot.loops import is_whole_loop, write_whole_loop
+from engine.emulator.hot.passes import Item, Pass, cut_into_passes
+from engine.emulator.hot.scalars import HeldWave
 from engine.emulator.hot.steps import Step, StepContext
-from engine.emulator.state import EXEC
 
-_LONGEST_STRETCH, _LONGEST_PASS = 256, 48
-_FEW_VALUES = 5
+_LONGEST_STRETCH = 256
 _NO_NEXT = ("s_branch", "s_endpgm")
-_CONTROL = (*_NO_NEXT, "s_barrier", "s_cbranch_scc", "s_cbranch_vcc", "s_cbranch_exec")
+_LAST = (*_NO_NEXT, "s_barrier")
+# These need the wave in memory, but are short enough to be written out in a stretch.
+_INLINED = (*_LAST, "s_cbranch_scc", "s_cbranch_vcc", "s_cbranch_exec", "s_load_")
 
 
 class Stretches:
-    """`steps` has one for each record, or None. Plain copies of the records follow the last."""
+    """`steps` has one for each record, or None where that has no handler."""
 
     def __init__(self, steps: Sequence[Step | None]) -> None:
         self._steps = steps
@@ -58,120 +51,47 @@ class Stretches:
 
     @cached_property
     def by_start(self) -> dict[int, list[Step]]:
-        found: dict[int, list[Step]] = {}
-        stretch: list[Step] = []
+        runs: list[list[Step]] = []
         targets = set(self._targets)
-        for index, (step, effects) in enumerate(zip(self._steps, self._effects, strict=True)):
-            if step is None or (effects.kind == Kind.OTHER and not _is_control(step)):
-                stretch = []
-                continue
-            if not stretch or index in targets or len(stretch) == _LONGEST_STRETCH:
-                stretch = found[index] = []
-            stretch.append(step)
-            if step.form.name.startswith((*_NO_NEXT, "s_barrier")):
-                stretch = []
+        for step in filter(None, self._steps):
+            run = runs[-1] if runs and step.position not in targets else []
+            if run and len(run) < _LONGEST_STRETCH and self._goes_on(run[-1], step):
+                run.append(step)
+            else:
+                runs.append([step])
         return {
-            start: steps
-            for start, steps in found.items()
-            if len(steps) > 1 or self._effects[start].kind == Kind.LANEWISE
+            run[0].position: run
+            for run in runs
+            if len(run) > 1 or self._effects[run[0].position].kind == Kind.LANEWISE
         }
 
+    def _goes_on(self, earlier: Step, later: Step) -> bool:
+        if later.position != earlier.position + 1 or earlier.form.name.startswith(_LAST):
+            return False
+        return (self._fits(earlier) and self._fits(later)) or reads_on(earlier, later)
+
+    def _fits(self, step: Step) -> bool:
+        is_other = self._effects[step.position].kind == Kind.OTHER
+        return not is_other or step.form.name.startswith(_INLINED)
+
     def write(self, start: int) -> None:
-        steps, wave = self.by_start[start], HeldWave()
-        for group in self._passes(steps):
-            if self._effects[group[0].position].kind == Kind.OTHER:
-                StepContext(group[0], start).write_definition()
+        steps, record_count = self.by_start[start], len(self._steps)
+        if not self._fits(steps[0]):
+            write_reads(steps, record_count)
+            return
+        items = [Item(s, self._effects[s.position], self._live[s.position]) for s in steps]
+        passes = [Pass(group, start, record_count) for group in cut_into_passes(items)]
+        if len(passes) > 1 and is_whole_loop(passes[0], passes[1].items[0]):
+            write_whole_loop(passes[0], passes[1].items[0])
+            del passes[:2]
+        wave = HeldWave()
+        for each in passes:
+            if each.items[0].effects.kind == Kind.OTHER:
+                StepContext(each.items[0].step, start).write_definition()
                 wave = HeldWave()
             else:
-                self._write_pass(group, start, wave)
+                each.write(wave)
         StepContext(steps[-1], start).finish()
-
-    def _passes(self, steps: list[Step]) -> Iterator[list[Step]]:
-        """A branch is alone in its list."""
-        group: list[Step] = []
-        masks: list[int] = []  # the SGPRs that the loop has yet to fill, mask by mask
-        has_vectors = must_end = False
-        for step in steps:
-            effects = self._effects[step.position]
-            is_vector = effects.kind == Kind.LANEWISE
-            whole = (effects.reads_conditions, effects.overwrites & SGPRS) if is_vector else ()
-            touched = effects.reads | (0 if is_vector else effects.overwrites)
-            needs_mask = any(
-                mask & touched or any(mask & sgprs and mask != sgprs for sgprs in whole)
-                for mask in masks
-            )
-            if group and (must_end or needs_mask or effects.kind == Kind.OTHER):
-                yield group
-                group, masks, has_vectors = [], [], False
-            group.append(step)
-            has_vectors |= is_vector
-            masks += [effects.overwrites & SGPRS] * is_vector
-            masks = [mask for mask in masks if mask & self._live[step.position]]
-            must_end = (
-                effects.kind == Kind.OTHER
-                or (has_vectors and effects.changes_exec)
-                or len(group) == _LONGEST_PASS
-            )
-        yield group
-
-    def _write_pass(self, steps: list[Step], start: int, wave: HeldWave) -> None:
-        """The scalars are worked out here, so each vector instruction takes a copy along."""
-        vectors, overwritten = [], 0
-        for step in steps:
-            effects = self._effects[step.position]
-            if effects.kind == Kind.SCALAR:
-                ScalarContext(step, start, wave).write_definition()
-                overwritten |= effects.overwrites
-            else:
-                vectors.append(VectorStep(step, wave.copy(), overwritten))
-                overwritten = 0
-        if vectors:
-            lanes = self._strip_lanes([vector.step for vector in vectors])
-            kept = self._live[vectors[-1].step.position]
-            hand_over = partial(self._hand_over, steps, start)
-            for first, mask in write_loop(vectors, lanes, kept, hand_over).items():
-                wave.put(first, mask)
-        wave.commit(self._live[steps[-1].position])
-
-    def _strip_lanes(self, steps: list[Step]) -> int:
-        """Two host vectors hide more latency than one, while the host has registers for both."""
-        held = most = 0
-        for step in steps:
-            held = (held | self._effects[step.position].overwrites) & self._live[step.position]
-            most = max(most, (held & ~SGPRS).bit_count())
-        return jit().vector_dwords * (2 if most <= _FEW_VALUES else 1)
-
-    def _hand_over(self, steps: list[Step], start: int, lanes: Value) -> Context:
-        """Gives the context of the last instruction."""
-        opening, kinds = (
-            StepContext(steps[0], start),
-            (self._effects[s.position].kind for s in steps),
-        )
-        vectors = sum(1 << n for n, kind in enumerate(kinds) if kind == Kind.LANEWISE)
-        plain = opening.record + len(self._steps) * RECORD.itemsize
-        stopper = plain + (len(self._steps) - 1 - steps[0].position) * RECORD.itemsize
-        _run_handlers(opening.wave, plain, U32(len(steps)), stopper, U64(vectors), lanes)
-        return StepContext(steps[-1], start)
-
-
-@shared
-def _run_handlers(
-    wave: Wave, records: Pointer, count: Value, stopper: Pointer, vectors: Value, lanes: Value
-) -> None:
-    """One at a time. Those with a bit in `vectors` act on no more than `lanes`."""
-    pair, size = Pointer.on_stack(2 * RECORD.itemsize), RECORD.itemsize
-    (pair + size).store(stopper.load(U8, size))
-    with repeat(count) as n:
-        pair.store((records + n * size).load(U8, size))
-        exec_mask = wave.sgpr(EXEC).load(U64)
-        wave.sgpr(EXEC).store(where(vectors.bit(n), exec_mask & lanes, exec_mask))
-        emit(I32, 0, f"call i32 {Pointer.at(pair.load(U64)).name}({wave}, {pair})")
-        with when(vectors.bit(n)):
-            wave.sgpr(EXEC).store(exec_mask)
-
-
-def _is_control(step: Step) -> bool:
-    return step.form.name.startswith(_CONTROL)
 
 
 def _target(step: Step | None) -> int | None:

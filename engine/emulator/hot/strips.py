@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
+from engine.emulator.codegen.flow import first_match
 from engine.emulator.codegen.function import Unsupported
 from engine.emulator.codegen.maths import lane_ids, to_conditions, to_mask
 from engine.emulator.codegen.pointers import Pointer
 from engine.emulator.codegen.values import U32, U64, Type, Value
 from engine.emulator.hot.scalars import HeldWave, ScalarContext
-from engine.emulator.hot.steps import FIRST_VGPR, Step, span
+from engine.emulator.hot.steps import FIRST_VGPR, Step, members, span
 from engine.emulator.state import VCC, VGPR_BYTES, WAVE
 from engine.isa.instruction import File
 
@@ -38,6 +39,20 @@ class Strip:
     def put(self, location: int, value: Value) -> None:
         self.values[location] = value.bits.splat(self.lanes)
         self.written |= 1 << location
+
+    def results(self, kept: int) -> dict[int, Value]:
+        return {location: self.values[location] for location in members(self.written & kept)}
+
+    def store(self, kept: int) -> None:
+        if not self.written & kept:
+            return
+        with first_match() as case:
+            with case(self.active == (1 << self.lanes) - 1):
+                for location, value in self.results(kept).items():
+                    self.in_memory(location).store(value)
+            active = to_conditions(self.active, self.lanes)
+            for location, value in self.results(kept).items():
+                self.in_memory(location).blend(active, value)
 
     def forget_conditions(self, sgprs: int) -> None:
         self.conditions = {key: old for key, old in self.conditions.items() if not key & sgprs}

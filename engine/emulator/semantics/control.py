@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from engine.emulator.codegen.flow import leave, when
+from engine.emulator.codegen.flow import when
 from engine.emulator.codegen.maths import count_ones, where
 from engine.emulator.codegen.pointers import Pointer
 from engine.emulator.codegen.values import I32, I64, U64, Value
@@ -18,11 +18,6 @@ _BRANCH_INPUTS = ("target", "simm16")
 _SLEEP_INSTRUCTIONS = 16  # that could issue in one unit of s_sleep
 
 
-def _yield_at(context: Context, index: Value) -> None:
-    context.wave["pc"] = index
-    leave(I32(Stop.YIELD))
-
-
 def jump(context: Context, target: Value) -> None:
     """Go to the record with this index. Every loop passes here, so here a wave can yield."""
     wave, index = context.wave, context.index
@@ -35,9 +30,9 @@ def jump(context: Context, target: Value) -> None:
         Pointer.at(trace + 4).store((target << TRACE_LANE_BITS | active_lanes).to(I32))
         wave["trace"] = trace + 8
         with when(trace + 8 > wave["trace_limit"], rarely=True):
-            _yield_at(context, target)
+            context.stop_at(target, Stop.YIELD)
     with when(count >= wave["count_limit"], rarely=True):
-        _yield_at(context, target)
+        context.stop_at(target, Stop.YIELD)
     context.run(context.record + (target - index) * RECORD.itemsize)
 
 

@@ -1,6 +1,8 @@
 """DS instructions that access LDS."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 from engine.emulator.access.atomics import ATOMICS
 from engine.emulator.access.regular import Attempt, try_lds
@@ -27,7 +29,7 @@ from engine.emulator.semantics.control import do_nothing
 from engine.emulator.state import VGPR_BYTES, Access
 
 _DWORDS = {"b32": Data(4), "b64": Data(8), "b96": Data(12), "b128": Data(16)}
-_READS = _DWORDS | {
+_NARROW_READS = {
     "u8": Data(1),
     "i8": Data(1, signed=True),
     "u16": Data(2),
@@ -56,10 +58,20 @@ _ATOMICS = {
 }
 
 
-def _access(
-    context: Context, transfer: Transfer, addresses: Pointer, parts: list[tuple[Value, Pointer]]
-) -> None:
-    """Each part is an offset from the addresses, and its registers."""
+Parts = list[tuple[Value, Pointer]]  # each is an offset from the addresses, and its registers
+
+
+class WholeRead(NamedTuple):
+    """A read that fills its registers, from the addresses in `addr`."""
+
+    size: int
+    parts: Callable[[Context], Parts]
+
+
+WHOLE_READS: dict[str, WholeRead] = {}
+
+
+def _access(context: Context, transfer: Transfer, addresses: Pointer, parts: Parts) -> None:
     if context.field("gds"):
         raise Unsupported("this GPU has no global data share")
     wave, mask = context.wave, context.exec_mask
@@ -88,23 +100,29 @@ def _at_lane(context: Context, transfer: Transfer, registers: Pointer) -> None:
     )
 
 
+def _two_parts(context: Context, unit: int, places: list[Pointer]) -> Parts:
+    offsets = [context.input(name, U32) * unit for name in ("offset0", "offset1")]
+    return list(zip(offsets, places, strict=True))
+
+
 def _access_twice(context: Context, transfer: Transfer, unit: int, places: list[Pointer]) -> None:
     begin_access(context)
-    offsets = [context.input(name, U32) * unit for name in ("offset0", "offset1")]
-    _access(
-        context, transfer, context.registers("addr", 1), list(zip(offsets, places, strict=True))
-    )
+    _access(context, transfer, context.registers("addr", 1), _two_parts(context, unit, places))
 
 
-def _read_two(size: int, unit: int, context: Context) -> None:
-    dwords = size // 4
-    first = context.registers("dst", 2 * dwords)
-    _access_twice(
-        context,
-        plain_transfer(context, Access.LOAD, size),
-        unit,
-        [first, first + dwords * VGPR_BYTES],
-    )
+def _one_result(size: int, context: Context) -> Parts:
+    return [(context.input("offset", U32), context.registers("dst", size // 4))]
+
+
+def _two_results(size: int, unit: int, context: Context) -> Parts:
+    first = context.registers("dst", size // 2)
+    return _two_parts(context, unit, [first, first + size // 4 * VGPR_BYTES])
+
+
+def _read_dwords(read: WholeRead, context: Context) -> None:
+    begin_access(context)
+    transfer = plain_transfer(context, Access.LOAD, read.size)
+    _access(context, transfer, context.registers("addr", 1), read.parts(context))
 
 
 def _write_two(size: int, unit: int, context: Context) -> None:
@@ -154,7 +172,7 @@ def _count_active_lanes(operation: str, context: Context) -> None:
     context.write("dst", count.load(U32))
 
 
-for _name, _data in _READS.items():
+for _name, _data in _NARROW_READS.items():
     define(f"ds_read_{_name}", partial(load, at_address, _data))
 for _name, _data in _WRITES.items():
     define(f"ds_write_{_name}", partial(store, at_address, _data))
@@ -163,9 +181,15 @@ define("ds_write_addtid_b32", partial(store, _at_lane, Data(4)))
 
 for _size in (4, 8):
     for _form, _unit in (("2", _size), ("2st64", 64 * _size)):
-        define(f"ds_read{_form}_b{8 * _size}", partial(_read_two, _size, _unit))
+        _parts = partial(_two_results, _size, _unit)
+        WHOLE_READS[f"ds_read{_form}_b{8 * _size}"] = WholeRead(_size, _parts)
         define(f"ds_write{_form}_b{8 * _size}", partial(_write_two, _size, _unit))
         define(f"ds_wrxchg{_form}_rtn_b{8 * _size}", partial(_exchange_two, _size, _unit))
+
+for _name, _data in _DWORDS.items():
+    WHOLE_READS[f"ds_read_{_name}"] = WholeRead(_data.size, partial(_one_result, _data.size))
+for _name, _read in WHOLE_READS.items():
+    define(_name, partial(_read_dwords, _read))
 
 for _returns in ("", "_rtn"):
     for (_stem, _letter), _operation in _ATOMICS.items():
