@@ -140,7 +140,8 @@ def _carried(body: Pass) -> tuple[int, dict[int, Type]]:
     with writing(body.items[0].step.handler):
         strip = Strip(U32(0), body.wave_lanes, U64(0))
         body.write_strip(strip, [HeldWave()] * len(body.items), with_scalars=True)
-        carried, types = strip.read & strip.written, {}
+        carried = strip.read & strip.written
+        types: dict[int, Type] = {}
         for first in members(carried):
             if types.get(first - 1, U32).bits == 64:
                 continue
