@@ -1,11 +1,14 @@
 """Simulated GEMM rates respond to what real ones respond to."""
 
+import dataclasses
+import itertools
+
 import pytest
 
 import engine
 import experiments
 from experiments.gemm import run
-from experiments.gemm.combinations import Combination
+from experiments.gemm.combinations import Combination, combinations
 from experiments.gemm.generator.kernel import generate
 
 ONE_LAUNCH = {"num_warmup": 0, "num_outer": 1, "num_inner": 1, "noCheck": True}
@@ -93,6 +96,25 @@ def test_cutting_the_repeats_short_keeps_the_time(stream_k, tolerance):
         for fidelity in ("sampled", "full")
     )
     assert cut.time_ms == pytest.approx(full.time_ms, rel=tolerance)
+
+
+def time_and_counters(case, kernel):
+    protocol = run.Protocol.from_options(ONE_LAUNCH)
+    measured = run.benchmark(kernel, case.problem, case.gpu, protocol, "full")
+    return measured.time_ms, measured.counters
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        *itertools.islice(combinations(seed=1), 6),
+        Combination.of(TUNED | {"M": 300, "N": 200, "K": 2000, "streamK": "Standard"}),
+    ],
+)
+def test_leaving_values_out_changes_no_time(case):
+    kernel = generate(case.solution)
+    with_values = dataclasses.replace(kernel, is_generated=False)
+    assert time_and_counters(case, kernel) == time_and_counters(case, with_values)
 
 
 def test_a_settled_time_is_that_of_a_long_run():

@@ -112,8 +112,7 @@ def _try_strides(
                 if transfer.access == Access.STORE:
                     wave["wrote_memory"] = 1
                 if len(places) > 2:  # only reads come so many at once, and their order is free
-                    with repeat(len(starts)) as row:
-                        n = row.to(I64) * (4 * ROW)
+                    with repeat(4 * LANES, 4 * ROW, U64) as n:
                         _move_parts(transfer, places, stride, [(n, (offsets + n).load(U32))])
                 else:
                     _move_parts(transfer, places, stride, list(zip(starts, firsts, strict=True)))

@@ -212,9 +212,8 @@ class _Row(NamedTuple):
 def _move_rows(
     transfer: Transfer, base: Pointer, offsets: Pointer, mask: Value, registers: Pointer
 ) -> None:
-    with repeat(LANES // ROW) as number:
-        start = number.to(U64) * (4 * ROW)
-        row_mask = (mask >> number * ROW).to(U16)
+    with repeat(LANES, ROW, U64) as lane:
+        start, row_mask = lane * 4, (mask >> lane).to(U16)
         row = _Row(transfer, base, offsets + start, row_mask, registers + start)
         with first_match() as case:
             with case(row_mask == _FULL_ROW):
@@ -304,9 +303,9 @@ def _update(
 
 
 def _for_all_lanes(write: Callable[[Value], None]) -> None:
-    with repeat(LANES // _UNROLLED) as number:
+    with repeat(LANES, _UNROLLED, U64) as first:
         for n in range(_UNROLLED):
-            write(number.to(U64) * _UNROLLED + n)
+            write(first + n)
 
 
 def _updated(transfer: Transfer, old: Value, registers: Pointer) -> Value:

@@ -9,7 +9,7 @@ from typing import Any
 from engine.emulator.codegen.function import Routine, current
 from engine.emulator.codegen.maths import trailing_zeros
 from engine.emulator.codegen.pointers import Pointer
-from engine.emulator.codegen.values import U32, U64, Value, emit
+from engine.emulator.codegen.values import U32, U64, Type, Value, emit
 
 Case = Callable[[Value], AbstractContextManager[None]]
 
@@ -77,16 +77,16 @@ def while_nonzero(variable: Variable) -> Iterator[Value]:
 
 
 @contextmanager
-def repeat(count: Value | int) -> Iterator[Value]:
-    """A loop over the u32 values from 0 to `count - 1`. It makes at least one trip."""
+def repeat(end: Value | int, step: int = 1, type: Type = U32) -> Iterator[Value]:
+    """A loop over the values from 0 that are below `end`. It makes at least one trip."""
     function = current()
-    counter = Variable(U32(0))
+    counter = Variable(type(0))
     top = function.fresh_name()
     function.start_block(top)
     index = counter.get()
     yield index
-    counter.set(index + 1)
-    with when(index + 1 < count):
+    counter.set(following := index + step)
+    with when(following < end):
         function.terminate(f"br label %{top}")
 
 

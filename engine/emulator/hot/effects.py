@@ -26,6 +26,8 @@ _FILLS_DST = re.compile(
     r"(global|flat|buffer|scratch|s)_load_(dword(x\d+)?|[us]byte|[us]short)$"
     r"|ds_read(2|2st64)?_[bui]\d+$"
 )
+# Hosts convert halves faster to and from memory, as the handlers do, than between registers.
+_PACKED_HALVES = re.compile(r"v_pk_(add|mul)_f16")
 _IGNORES_VCC = re.compile(r"(global|flat|buffer|scratch|ds|s)_(?!cbranch_vcc)|v_mfma|v_read")
 
 
@@ -68,6 +70,8 @@ def effects_of(step: Step | None) -> Effects:
 def _trial(form: Form, handler: Routine) -> tuple[Effects | None, dict[str, int]]:
     """Write the definition on spare registers and throw the code away. Gives its effects, unless
     it is of Kind.OTHER, and where each operand was."""
+    if _PACKED_HALVES.match(form.name):
+        return None, {}
     spares = [_FIRST_SPARE + _ROOM * n for n in range(len(form.slot_names))]
     for n, shape in enumerate(form.shapes):
         is_vector = shape.file == File.VGPR

@@ -18,7 +18,7 @@ from engine.emulator.hot.nans import NanWatch, exposure
 from engine.emulator.hot.passes import Item, Pass
 from engine.emulator.hot.scalars import HeldWave, ScalarContext
 from engine.emulator.hot.steps import Step, StepContext, members
-from engine.emulator.hot.strips import Strip
+from engine.emulator.hot.strips import Strip, active_strips
 from engine.emulator.state import Stop
 
 _GOES_ON = -1  # in place of a Stop
@@ -93,8 +93,8 @@ def _write_strips(
 ) -> None:
     function, (carried, types) = current(), _carried(body)
     lanes = body.strip_lanes(4, carried)
-    with repeat(body.wave_lanes // lanes) as number:
-        strip, watch = Strip(number * lanes, lanes, exec_mask), NanWatch()
+    with active_strips(body.wave_lanes, lanes, exec_mask) as strip:
+        watch = NanWatch()
         vectors = {first: Variable(_packed(strip, first, type)) for first, type in types.items()}
         sgprs = {number: Variable(value) for number, value in start.sgprs.items()}
         scc = Variable(start["scc"])

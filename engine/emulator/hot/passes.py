@@ -19,7 +19,7 @@ from engine.emulator.hot.effects import SGPRS, Effects, Kind
 from engine.emulator.hot.nans import NanWatch, exposure
 from engine.emulator.hot.scalars import HeldWave, ScalarContext
 from engine.emulator.hot.steps import Step, StepContext, members
-from engine.emulator.hot.strips import Strip, StripContext
+from engine.emulator.hot.strips import Strip, StripContext, active_strips
 from engine.emulator.state import EXEC
 
 _SHORT_PASS, _LONGEST_PASS = 3, 48
@@ -116,8 +116,7 @@ class Pass:
         exec_mask = ScalarContext(self.vectors[0].step, self.start, seen[opening]).exec_mask
         function, lanes = current(), self.strip_lanes(4 if len(self.vectors) <= _SHORT_PASS else 2)
         before_loop = len(function.lines)
-        with repeat(self.wave_lanes // lanes) as number:
-            strip = Strip(number * lanes, lanes, exec_mask)
+        with active_strips(self.wave_lanes, lanes, exec_mask) as strip:
             watch, first_line = NanWatch(), len(function.lines)
             self.write_strip(strip, seen, with_scalars=False)
             parts = {

@@ -1,8 +1,9 @@
 """Vector instructions on a strip of a wave's lanes, whose values stay in host registers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
-from engine.emulator.codegen.flow import first_match
+from engine.emulator.codegen.flow import first_match, repeat, when
 from engine.emulator.codegen.function import Unsupported
 from engine.emulator.codegen.maths import lane_ids, to_conditions, to_mask
 from engine.emulator.codegen.pointers import Pointer
@@ -62,6 +63,14 @@ class Strip:
         self.conditions[sgprs] = conditions.splat(self.lanes)
 
 
+@contextmanager
+def active_strips(wave_lanes: int, lanes: int, exec_mask: Value) -> Iterator[Strip]:
+    with repeat(wave_lanes, step=lanes, type=U64) as first:
+        strip = Strip(first, lanes, exec_mask)
+        with when(strip.active != 0):
+            yield strip
+
+
 class StripContext(ScalarContext):
     """Raises Unsupported for a definition in which lanes are not each on their own."""
 
@@ -72,7 +81,7 @@ class StripContext(ScalarContext):
 
     @property
     def lane_ids(self) -> Value:
-        return lane_ids(self.lanes) + self._strip.first
+        return lane_ids(self.lanes) + self._strip.first.to(U32)
 
     @property
     def exec_mask(self) -> Value:

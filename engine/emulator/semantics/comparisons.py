@@ -1,7 +1,9 @@
 """Vector comparisons."""
 
+from functools import partial
+
 from engine.emulator.codegen.floats import FLOATS, exponent_field, is_signalling
-from engine.emulator.codegen.maths import is_infinite, is_nan, where
+from engine.emulator.codegen.maths import is_infinite, is_nan, split, where
 from engine.emulator.codegen.values import BOOL, F16, F32, F64, I16, I32, I64, U16, U32, U64, Value
 from engine.emulator.handlers.scalar_alu import Meaning
 from engine.emulator.handlers.vector_alu import vector
@@ -30,10 +32,19 @@ _FLOAT: dict[str, Meaning] = {
 
 FLOAT_RELATIONS = _COMMON | _FLOAT
 
+
+def _by_halves(relation: Meaning, a: Value, b: Value) -> Value | tuple[Value, ...]:
+    """The high halves decide, unless they are equal."""
+    (a_low, a_high), (b_low, b_high) = split(a), split(b)
+    is_tied, sign = a_high == b_high, a.type.is_signed << 31
+    return relation(where(is_tied, a_low, a_high ^ sign), where(is_tied, b_low, b_high ^ sign))
+
+
 for _type in (F16, F32, F64, I16, I32, I64, U16, U32, U64):
     for _name, _relation in (FLOAT_RELATIONS if _type.is_float else _COMMON | _INTEGER).items():
-        vector(f"v_cmp_{_name}_{_type}", _type, _relation)
-        vector(f"v_cmpx_{_name}_{_type}", _type, _relation)
+        _meaning = partial(_by_halves, _relation) if _type in (I64, U64) else _relation
+        vector(f"v_cmp_{_name}_{_type}", _type, _meaning)
+        vector(f"v_cmpx_{_name}_{_type}", _type, _meaning)
 
 
 def _is_in_classes(a: Value, classes: Value) -> Value:
