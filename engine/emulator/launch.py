@@ -32,7 +32,6 @@ from engine.support.thread_count import MOST_THREADS as MOST_HOST_THREADS
 
 MOST_THREADS = 1024  # of a workgroup
 DYNAMIC_STACK_BYTES = 16 * 1024  # per lane, for recursion and indirect calls
-_PRELOAD_STUB_BYTES = 256
 _QUEUE_BYTES = 256
 # CDNA: the dispatch packet's address in two, the workgroup's x, y and z, and the wave's number.
 # gfx1251 has the workgroup's y and z in ttmp7, the wave's number in ttmp8, and x in ttmp9.
@@ -66,6 +65,7 @@ class Launch:
         self.lds_bytes = kernel.lds_bytes + dynamic_lds
         self._allocated_lds_bytes = round_up(self.lds_bytes, gpu.lds_granule_bytes)
         self._ids_in_trap_registers = gpu.arch == "gfx1251"
+        self._may_clear_less = math.prod(block) % kernel.wave_size == 0
         self._check_block(gpu)
         self.occupancy = occupancy(gpu, kernel, math.prod(block), self.lds_bytes)
         if not self.occupancy.groups_per_cu:
@@ -122,6 +122,10 @@ class Launch:
         fresh = self._fresh[0]
         fresh["groups"], fresh["grid_x"], fresh["grid_y"] = math.prod(grid), grid[0], grid[1]
         self._allocate_scratch()
+        if self._may_clear_less and (unset := self.program.tier.unset_vgprs):
+            first, end = max(unset[0], 1), min(unset[1], kernel.vgprs)
+            fresh["cleared_offset"] = WAVE.itemsize + first * VGPR_BYTES
+            fresh["cleared_bytes"], self._may_clear_less = max(end - first, 0) * VGPR_BYTES, False
         self.restart()
 
     def unbind(self) -> None:
@@ -218,8 +222,7 @@ class Launch:
         count = self.occupancy.waves_per_group
         templates = np.zeros(count, _TEMPLATE)
         waves = templates["wave"]
-        stub = _PRELOAD_STUB_BYTES if descriptor.preload_dwords else 0
-        waves["pc"] = self.program.index_of(kernel.entry + stub)
+        waves["pc"] = self.program.start
         waves["count_bias"] = -waves["pc"]
         waves["arena"], waves["extents"] = self.memory.arena.address, self.memory.extents.address
         waves["lds_bytes"], waves["asked_lds_bytes"] = self._allocated_lds_bytes, self.lds_bytes
@@ -289,7 +292,8 @@ class Launch:
         state["waves"], state["xcds"] = waves, xcds
         state["wave_bytes"] = wave_bytes = WAVE.itemsize + kernel.vgprs * VGPR_BYTES
         state["templates"] = address_of(self._templates)
-        state["template_bytes"] = _TEMPLATE.itemsize
+        state["template_bytes"] = state["cleared_offset"] = _TEMPLATE.itemsize
+        state["cleared_bytes"] = wave_bytes - _TEMPLATE.itemsize
         lds_bytes = round_up(self._allocated_lds_bytes + 16, 64)
         state["group_bytes"] = GROUP_BYTES + waves * wave_bytes + lds_bytes
         state["scratch_wave_bytes"] = self._scratch_bytes * 64

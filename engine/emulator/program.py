@@ -26,6 +26,7 @@ from engine.loader.names import demangle
 from engine.support.host_memory import aligned_zeros
 
 _SGPRS = WAVE["sgpr"].shape[0]
+_PRELOAD_STUB_BYTES = 256
 _ROUNDING_VARIABLE = "WAVESWEEP_MFMA_ROUNDING"
 
 
@@ -35,6 +36,7 @@ class Program:
     records: np.ndarray
     plain_records: np.ndarray  # in which no stretch ever replaces a handler
     tier: Tier
+    start: int  # the record at which waves begin
     _indexes: dict[int, int]
     _reasons: dict[int, str]
     _jump_table: np.ndarray = field(repr=False)  # records point into it
@@ -125,8 +127,10 @@ def build_program(
     records["to_conflict"][:-1] = distances_to_conflicts(instructions, links.indexes)
     records["slots"] = np.array(slots, np.uint64)
     plain[:] = records
-    tier = Tier(steps, records)
-    return Program(instructions, records, plain, tier, links.indexes, reasons, links.table)
+    stub = _PRELOAD_STUB_BYTES if kernel.descriptor.preload_dwords else 0
+    start = links.indexes.get(kernel.entry + stub, len(instructions))
+    tier = Tier(steps, records, start)
+    return Program(instructions, records, plain, tier, start, links.indexes, reasons, links.table)
 
 
 def _setting(arch: str, kernel: KernelInfo, instructions: list[Instruction]) -> Setting:

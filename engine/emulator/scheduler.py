@@ -51,6 +51,8 @@ LAUNCH = np.dtype(
         ("wave_bytes", np.int64),
         ("templates", np.int64),  # the first bytes of each wave of a new workgroup
         ("template_bytes", np.int64),
+        ("cleared_offset", np.int64),  # of the registers that a new wave may read unwritten
+        ("cleared_bytes", np.int64),
         ("group_bytes", np.int64),  # a GROUP, its waves, then its LDS
         ("scratch", np.int64),
         ("scratch_wave_bytes", np.int64),
@@ -121,7 +123,7 @@ def start_group(launch: Any, runner: Any, group_id: int) -> int:
     for index in range(launch.waves):
         at = wave_address(launch, address, index)
         copy_bytes((at, launch.templates + index * launch.template_bytes, launch.template_bytes))
-        clear_bytes((at + launch.template_bytes, launch.wave_bytes - launch.template_bytes))
+        clear_bytes((at + launch.cleared_offset, launch.cleared_bytes))
         wave = wave_at(at)
         wave.lds, wave.vgpr_end, wave.time_limits = lds, launch.wave_bytes, address
         wave.scratch = launch.scratch + (first_scratch + index) * launch.scratch_wave_bytes

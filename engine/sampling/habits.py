@@ -64,7 +64,8 @@ class Habits:
         )
         """A few workgroups could hold most of the cost, where only running all would find them."""
         self.has_uneven_loops = bool(flow.reachable(self._uneven_branches) & flow.in_loops)
-        self.follows_data = flow.has_calls or bool((choices | addresses) & DATA)
+        self.chooses_by_data = flow.has_calls or bool(choices & DATA)
+        self.follows_data = self.chooses_by_data or self.gathers
         """The same arguments may take another time."""
         self.communicates = any(
             "dst" in item.operands

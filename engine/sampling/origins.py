@@ -5,16 +5,20 @@ code between a branch and its target for what the branch controls.
 """
 
 import heapq
+import pickle
 import re
 from collections import defaultdict
 from functools import reduce
 from operator import or_
+from pathlib import Path
 
 from engine.emulator.state import EXEC, M0, VCC
 from engine.isa.instruction import Encoding, File, Instruction, Operand, Special
 from engine.loader import KernelInfo
 from engine.loader.descriptor import USER_SGPR_WIDTHS
 from engine.sampling.control_flow import ControlFlow, writes_exec
+from engine.support import disk_cache
+from engine.support.sources import digest_of_sources
 
 LANE = 1  # the thread's place in its workgroup
 GROUP = 2  # the workgroup's id
@@ -43,6 +47,8 @@ _READS_SCC = re.compile(r"s_(addc|subb|cselect|cmov)")
 _KEEPS_SCC = re.compile(
     r"s_(mov|mul|cselect|cmov|bfm|pack|getpc|sext|brev|ff|flbit|bitset|[gs]etreg)"
 )
+
+_SECTION, _LONGEST_UNCACHED = "origins", 300  # each point of a sweep would work them out again
 
 State = dict[int, int]
 
@@ -77,9 +83,16 @@ class Origins:
         self.conditions: dict[int, int] = defaultdict(int)
         self.addresses: dict[int, int] = defaultdict(int)  # in global memory
         self.lane_choices = 0  # of EXEC, and of addresses in LDS
-        self._flow = flow
+        self._flow, first = flow, _first_state(kernel)
+        name = len(flow.instructions) > _LONGEST_UNCACHED and _digest(flow, first)
+        if name and (known := disk_cache.read(_SECTION, name)):
+            self.conditions, self.addresses, self.lane_choices = pickle.loads(known)
+            return
         self._results = [self._results_of(item) for item in flow.instructions]
-        self._solve(_first_state(kernel))
+        self._solve(first)
+        if name:
+            found = (self.conditions, self.addresses, self.lane_choices)
+            disk_cache.write(pickle.dumps(found), _SECTION, name)
 
     def _solve(self, first: State) -> None:
         flow = self._flow
@@ -206,6 +219,12 @@ class Origins:
             self.lane_choices |= origins
         if name.startswith("s_") and not _KEEPS_SCC.match(name):
             state[_SCC] = origins
+
+
+def _digest(flow: ControlFlow, first: State) -> str:
+    words = [(item.offset, (item.original or item).word) for item in flow.instructions]
+    code = repr((flow.instructions[0].arch, words, flow.entry, first))
+    return disk_cache.digest(digest_of_sources(Path(__file__)), code)
 
 
 def _combine(name: str, sources: list[int]) -> int:

@@ -60,7 +60,9 @@ class Sample:
         habits: Habits,
         survey: Survey,
         plan: Plan,
+        is_hasty: bool = False,
     ) -> None:
+        self._is_hasty = is_hasty
         self._chip, self._launch, self._operations = chip, launch, operations
         self._habits, self._survey, self._plan = habits, survey, plan
         gpu = chip.gpu
@@ -115,13 +117,16 @@ class Sample:
         """Dies ask for a tile's lines at about the same time. Each waits as long as for a miss of
         its own, but HBM sends them only once."""
         restore_caches, gpu = self._chip.save_caches(), self._chip.gpu
+        if self._is_hasty:  # one run is enough, on the guess that all dies share each line
+            self._fetch_share = 1 / gpu.xcds
         estimate = alone = self._run_as_found()
         fetched = alone.tally.events["infinity_cache_fills"] * LINE_BYTES
         share = float(np.clip(self._footprint / max(fetched, 1), 1 / gpu.xcds, 1))
         if share < 1 - _NOTABLE_SHARE:
-            restore_caches()
-            self._fetch_share = share
-            estimate = self._run_as_found()
+            if not self._is_hasty:
+                restore_caches()
+                self._fetch_share = share
+                estimate = self._run_as_found()
             for name in ("hbm_traffic_bytes", "infinity_cache_fills"):
                 estimate.tally.events[name] *= share
         if self._fits:

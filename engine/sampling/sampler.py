@@ -70,7 +70,7 @@ class Sampler:
         plan = plan_sample(gpu, launch, habits, survey, SAMPLE_EFFORT, care)
         if plan is None:
             return None
-        estimate = self._sample(survey, plan)
+        estimate = self._sample(survey, plan, is_hasty)
         if is_hasty and estimate.error < 1:
             return Estimate(estimate.tally, max(estimate.error, _HASTY_ERROR))
         is_enough = is_warm_up and estimate.leaves_caches_right and estimate.error < 1
@@ -86,8 +86,10 @@ class Sampler:
         is_bearable = launch.groups * survey.effort <= _BEARABLE_EFFORT
         return estimate if estimate.error <= (ACCEPTED_ERROR if is_bearable else 1) else None
 
-    def _sample(self, survey: Survey, plan: Plan) -> Estimate:
-        sample = Sample(self._chip, self._launch, self._operations, self._habits, survey, plan)
+    def _sample(self, survey: Survey, plan: Plan, is_hasty: bool = False) -> Estimate:
+        sample = Sample(
+            self._chip, self._launch, self._operations, self._habits, survey, plan, is_hasty
+        )
         estimate = sample.run()
         self.executed_instructions += sample.executed_instructions
         return estimate
@@ -130,7 +132,7 @@ class Sampler:
             return False
         waves = launch.occupancy.waves_per_group
         exit_branch = main_loop_end(flow, executions, HURRIED_TRIPS * waves)
-        if self._habits.follows_data or not exit_branch:
+        if self._habits.chooses_by_data or not exit_branch:
             return True
         try:
             cut = Cut(np.zeros(waves, np.int64), exit_branch)

@@ -71,3 +71,19 @@ def test_a_store_is_checked():
     wave = WRITES()
     wave.set_scalar_pair(0, MEMORY - 12)
     assert wave.resume() == Stop.MEMORY_FAULT
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "s_load_dword s4, s[0:1], 0 glc",
+        "s_store_dword s4, s[0:1], 0 glc",
+        "s_atomic_add s4, s[0:1], 0",
+    ],
+)
+def test_what_other_workgroups_can_see_waits_for_a_credit(code):
+    wave = Snippets().add(code)()
+    wave.set(sync_credit=0)
+    before = wave.memory.copy(), wave.s.copy()
+    assert wave.resume() == Stop.SYNC
+    assert np.array_equal(wave.memory, before[0]) and np.array_equal(wave.s, before[1])

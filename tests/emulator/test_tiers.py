@@ -17,6 +17,7 @@ from engine.errors import ConfigError
 from engine.isa import disassemble
 from engine.isa.instruction import File
 from engine.loader import compile_hip
+from tests.alu import harness
 from tests.emulator.bare_wave import LANES, LDS_BYTES, BareWave, Snippets
 from tests.emulator.test_random_words import random_instructions
 from tools.random_programs import compare
@@ -180,6 +181,28 @@ def test_a_write_under_a_narrower_mask_hides_no_earlier_one(monkeypatch):
     wave = Snippets().add(f"{code}; v_readlane_b32 s4, v1, 0; v_readlane_b32 s5, v1, 9")()
     wave.run()
     assert wave.s[4:6].tolist() == [7, 5]
+
+
+@pytest.mark.parametrize(
+    ("code", "unset"),
+    [
+        ("v_mov_b32 v1, v0; v_add_u32 v2, v1, v0", (0, 0)),
+        ("v_add_u32 v3, v3, v0; v_mov_b32 v1, v5", (3, 6)),
+        ("s_and_saveexec_b64 s[2:3], vcc; v_mov_b32 v1, v0; v_mov_b32 v2, v1", (0, 0)),
+        ("s_and_saveexec_b64 s[2:3], vcc; v_mov_b32 v1, v0; v_readlane_b32 s4, v1, 3", (1, 2)),
+        ("s_mov_b64 exec, 1; v_mov_b32 v1, v0; s_mov_b64 exec, 3; v_mov_b32 v2, v1", (1, 2)),
+        ("s_cbranch_scc1 1; v_mov_b32 v1, v0; v_mov_b32 v2, v1", (1, 2)),
+    ],
+)
+def test_registers_that_may_be_read_unwritten_are_found(monkeypatch, code, unset):
+    monkeypatch.setenv("WAVESWEEP_TIER", "hot")
+    assert Snippets().add(code)().program.tier.unset_vgprs == unset
+
+
+def test_an_unwritten_register_reads_zero_in_every_workgroup(monkeypatch):
+    monkeypatch.setenv("WAVESWEEP_TIER", "hot")
+    lines = ["v_add_u32 v9, 5, v9", "global_store_dword v0, v9, s[4:5]"]
+    assert (harness.launch(lines, np.zeros((1, 640), np.uint32)) == 5).all()
 
 
 def test_random_programs_agree_with_the_host(monkeypatch):

@@ -25,6 +25,8 @@ from engine.emulator.codegen.values import I64, U32, U64, Value
 from engine.emulator.handlers.wave import Wave
 from engine.emulator.state import ARENA_BASE, VGPR_BYTES, Access
 
+_HOST_LINE_BYTES = 64
+
 
 class Attempt(NamedTuple):
     """An access, and where its cases go."""
@@ -111,11 +113,20 @@ def _try_strides(
                         observe(index)
                 if transfer.access == Access.STORE:
                     wave["wrote_memory"] = 1
+                if start is not None and transfer.moves:  # of global memory
+                    _fetch_ahead(places[0][0], firsts, stride)
                 if len(places) > 2:  # only reads come so many at once, and their order is free
                     with repeat(4 * LANES, 4 * ROW, U64) as n:
                         _move_parts(transfer, places, stride, [(n, (offsets + n).load(U32))])
                 else:
                     _move_parts(transfer, places, stride, list(zip(starts, firsts, strict=True)))
+
+
+def _fetch_ahead(base: Pointer, firsts: list[Value], stride: int) -> None:
+    """The waves that come next mostly go on where this one ends, too late for the host to guess."""
+    for first in firsts:
+        for line in range(0, ROW * stride, _HOST_LINE_BYTES):
+            (base + first + (2 * LANES * stride + line)).prefetch()
 
 
 def _move_parts(

@@ -32,7 +32,10 @@ class Jit:
         self._machine = host_machine(effort=1)
         self._linker = llvm.create_lljit_compiler(use_jit_link=True, suppress_errors=True)
         sources = digest_files(Path(__file__).parents[1].rglob("*.py"))
-        self.folder = ("handlers", digest(sources, name, features, llvmlite.__version__))
+        self.folder = (
+            "handlers",
+            digest(sources, name, features, llvmlite.__version__),
+        )
         self._addresses: dict[str, int] = {}
         self._libraries: list[object] = []  # code is unloaded when its library is dropped
         self._lock = threading.RLock()

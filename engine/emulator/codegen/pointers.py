@@ -57,6 +57,9 @@ class Pointer:
         slow at, if the load were not volatile."""
         self.store(where(active, value, self.load(value.type, active.lanes, volatile=True)))
 
+    def prefetch(self) -> None:
+        current().add(f"call void @llvm.prefetch({self}, i32 0, i32 2, i32 1)")
+
     def load_where(self, active: Value, type: Type) -> Value:
         vector = type.llvm(active.lanes)
         arguments = f"ptr align 1 {self.name}, {active}, {vector} zeroinitializer"

@@ -13,6 +13,8 @@ from engine.emulator.handlers.context import Context
 from engine.emulator.handlers.pace import await_turn
 from engine.emulator.state import Access, Stop
 
+_DEVICE_SCOPE = 2  # of gfx1251
+
 # Carries out a transfer between the instruction's addresses and these registers.
 Space = Callable[[Context, Transfer, Pointer], None]
 
@@ -29,7 +31,8 @@ def begin_access(context: Context, ordered: bool = False) -> None:
     """Yield if the trace is full, and wait for a turn if other waves can tell the order."""
     context.stop_if(context.wave["trace"] > context.wave["trace_limit"], Stop.YIELD)
     await_turn(context)
-    if ordered:
+    is_coherent = context.field("sc1") or context.field("glc")
+    if ordered or is_coherent or context.field("scope") >= _DEVICE_SCOPE:
         context.spend_sync_credit()
 
 
@@ -54,7 +57,7 @@ def _loaded(space: Space, data: Data, context: Context) -> list[Value]:
 
 
 def load(space: Space, data: Data, context: Context) -> None:
-    begin_access(context, bool(context.field("sc1")))
+    begin_access(context)
     transfer = plain_transfer(context, Access.LOAD, data.size)
     if data.signed or data.half:
         context.write_dwords("dst", _loaded(space, data, context))
@@ -63,7 +66,7 @@ def load(space: Space, data: Data, context: Context) -> None:
 
 
 def load_to_lds(space: Space, data: Data, context: Context) -> None:
-    begin_access(context, bool(context.field("sc1")))
+    begin_access(context)
     write_to_lds(context, _loaded(space, data, context))
 
 
@@ -79,7 +82,7 @@ def write_to_lds(context: Context, dwords: list[Value]) -> None:
 
 
 def store(space: Space, data: Data, context: Context) -> None:
-    begin_access(context, bool(context.field("sc1")))
+    begin_access(context)
     transfer = plain_transfer(context, Access.STORE, data.size)
     if data.half:
         space(context, transfer, staged(context.read("data") >> 16))

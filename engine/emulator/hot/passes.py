@@ -118,6 +118,7 @@ class Pass:
         before_loop = len(function.lines)
         with active_strips(self.wave_lanes, lanes, exec_mask) as strip:
             watch, first_line = NanWatch(), len(function.lines)
+            strip.invariants = []
             self.write_strip(strip, seen, with_scalars=False)
             parts = {
                 next(members(sgprs)): (to_mask(conditions) << strip.first).to(_mask_type(sgprs))
@@ -129,6 +130,7 @@ class Pass:
             watch.test_where_made(first_line, exposed)
             met_nan = watch.has_met_one(strip.active, lanes)
             with function.inserting(before_loop):
+                function.lines += strip.invariants
                 masks = {first: Variable(part.type(0)) for first, part in parts.items()}
 
             def masks_so_far() -> dict[int, Value]:

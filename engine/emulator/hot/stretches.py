@@ -11,7 +11,8 @@ from engine.emulator.hot.lds_reads import reads_on, write_reads
 from engine.emulator.hot.loops import is_whole_loop, write_whole_loop
 from engine.emulator.hot.passes import Item, Pass, cut_into_passes
 from engine.emulator.hot.scalars import HeldWave
-from engine.emulator.hot.steps import Step, StepContext
+from engine.emulator.hot.steps import FIRST_VGPR, Step, StepContext, members
+from engine.emulator.hot.unset import read_unset
 
 _LONGEST_STRETCH = 256
 _NO_NEXT = ("s_branch", "s_endpgm")
@@ -42,12 +43,21 @@ class Stretches:
         return [effects_of(step) for step in self._steps]
 
     @cached_property
-    def _live(self) -> list[int]:
+    def _successors(self) -> list[list[int]]:
         successors = [[] if target is None else [target] for target in self._targets]
         for index, step in enumerate(self._steps[:-1]):
             if step and not step.form.name.startswith(_NO_NEXT):
                 successors[index].append(index + 1)
-        return live_after(self._effects, successors)
+        return successors
+
+    @cached_property
+    def _live(self) -> list[int]:
+        return live_after(self._effects, self._successors)
+
+    def unset_vgprs(self, entry: int) -> tuple[int, int]:
+        """A range that has all that may be read before they are written."""
+        unset = read_unset(self._steps, self._effects, self._successors, entry) >> FIRST_VGPR
+        return next(members(unset), 0), unset.bit_length()
 
     @cached_property
     def by_start(self) -> dict[int, list[Step]]:

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from engine.emulator.codegen.flow import first_match, repeat, when
-from engine.emulator.codegen.function import Unsupported
-from engine.emulator.codegen.maths import lane_ids, to_conditions, to_mask
+from engine.emulator.codegen.function import Unsupported, current
+from engine.emulator.codegen.maths import lane_ids, split, to_conditions, to_mask
 from engine.emulator.codegen.pointers import Pointer
 from engine.emulator.codegen.values import U32, U64, Type, Value
 from engine.emulator.hot.scalars import HeldWave, ScalarContext
@@ -21,6 +21,7 @@ class Strip:
         self.first, self.lanes = first, lanes
         self._registers = Pointer("%p0") + first.to(U64) * 4
         self.active = self.part_of(exec_mask)
+        self.invariants: list[str] | None = None  # lines to go before the loop, if scalars can
         self.values: dict[int, Value] = {}
         self.conditions: dict[int, Value] = {}  # by the set of SGPRs that will hold their mask
         self.read = self.written = self.conditions_read = 0
@@ -107,9 +108,18 @@ class StripContext(ScalarContext):
         mask = self.wave.copy().get(first, Type("u", 32 * dwords))
         return to_conditions(strip.part_of(mask), self.lanes)
 
+    def read(self, role: str) -> Value:
+        lines = self._strip.invariants
+        if self.is_vector(role) or lines is None:
+            return super().read(role)
+        with current().diverted(lines):
+            value = super().read(role)
+            return value.made_by("join", split(value)) if value.type == U64 else value
+
     def read_dwords(self, role: str) -> list[Value]:
         if not self.is_vector(role):
-            return super().read_dwords(role)
+            value = self.read(role)
+            return split(value) if value.type == U64 else [value]
         return [self._strip.get(self.locations[role] + n) for n in range(self.shape(role).dwords)]
 
     def write_dwords(self, role: str, dwords: Sequence[Value], mask: Value | None = None) -> None:

@@ -35,8 +35,10 @@ def _chosen_tier() -> str:
 class Tier:
     """Puts the addresses of stretches into `records`. The loops come first, then the rest."""
 
-    def __init__(self, steps: Sequence[Step | None], records: np.ndarray) -> None:
-        self._steps, self._records = steps, records
+    def __init__(self, steps: Sequence[Step | None], records: np.ndarray, entry: int) -> None:
+        self._steps, self._records, self._entry = steps, records, entry
+        # If known, a range with all that a wave of active lanes may read before it writes them.
+        self.unset_vgprs: Sequence[int] | None = None
         self.starts: list[int] = []  # of the stretches in use
         self._heat = self._saved_heat = self._earlier_heat = 0
         self._has_loops = False
@@ -44,12 +46,12 @@ class Tier:
         self._is_done = choice == "handlers" or first is None or not _suits(first)
         if self._is_done:
             return
-        self._name = _digest(steps)
+        self._name = _digest(steps, entry)
         if choice == "hot":
-            self._use(list(self._stretches.by_start))
-            self._is_done = True
+            self._use_all()
         elif note := _read_note(self._name):
-            self._heat, self._has_loops, self._is_done, starts = msgpack.unpackb(note)
+            self._heat, self._has_loops, self.unset_vgprs, starts = msgpack.unpackb(note)
+            self._is_done = self.unset_vgprs is not None
             self._saved_heat = self._earlier_heat = self._heat
             self._use(starts)
 
@@ -65,16 +67,19 @@ class Tier:
         expected += _RETURNS_EXPECTED * self._earlier_heat
         looped, budget = self._stretches.looped, self._heat + expected - _HEAT_FOR_A_BATCH
         if budget >= len(self._steps) * _HEAT_FOR_AN_INSTRUCTION:
-            self._use(list(self._stretches.by_start))
-            self._is_done = True
+            self._use_all()
         elif looped and not self._has_loops and budget >= len(looped) * _HEAT_FOR_AN_INSTRUCTION:
             self._use([start for start in self._stretches.by_start if start in looped])
             self._has_loops = True
         elif self._heat < self._saved_heat * 1.25:
             return
         self._saved_heat = self._heat
-        note = msgpack.packb([self._heat, self._has_loops, self._is_done, self.starts])
+        note = msgpack.packb([self._heat, self._has_loops, self.unset_vgprs, self.starts])
         _write_note(self._name, note)
+
+    def _use_all(self) -> None:
+        self._use(list(self._stretches.by_start))
+        self.unset_vgprs, self._is_done = self._stretches.unset_vgprs(self._entry), True
 
     def _use(self, starts: list[int]) -> None:
         routines = [
@@ -104,10 +109,10 @@ def _suits(step: Step) -> bool:
     )
 
 
-def _digest(steps: Sequence[Step | None]) -> str:
+def _digest(steps: Sequence[Step | None], entry: int) -> str:
     """Of all that the stretches depend on."""
     numbers: dict[str, int] = {}
-    rows: list[object] = []
+    rows: list[object] = [entry]
     for step in steps:
         if step:
             slots = step.slots

@@ -64,7 +64,7 @@ def _observe_load(context: Context, address: Value, size: int, sgprs: Pointer) -
 
 
 def load_sgprs(locate: Locator, dwords: int, context: Context) -> None:
-    begin_access(context, bool(context.field("glc")))
+    begin_access(context)
     address, room = locate(context)
     sgprs = context.registers("dst", dwords, File.SGPR)
     with first_match() as case:

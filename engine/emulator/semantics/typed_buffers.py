@@ -55,7 +55,7 @@ def _select(context: Context, components: Pointer, selector: Value, number_forma
 
 def _load(count: int, first_half: int | None, context: Context) -> None:
     """`first_half` is None for 32-bit results, else the half of dst that gets the first."""
-    begin_access(context, bool(context.field("sc1")))
+    begin_access(context)
     data_format, number_format, selectors = _format(context)
     elements, components = staged(*_zeros(context, COMPONENTS)), staging(COMPONENTS)
     _transfer(context, Access.LOAD, data_format, elements)
@@ -83,7 +83,7 @@ def _widen(half: Value, number_format: Value) -> Value:
 
 
 def _store(count: int, first_half: int | None, context: Context) -> None:
-    begin_access(context, bool(context.field("sc1")))
+    begin_access(context)
     data_format, number_format, selectors = _format(context)
     sources = context.read_dwords("data")
     if first_half is not None:
