@@ -16,7 +16,7 @@ from engine.errors import ConfigError
 from engine.gpu import GPU_POLICIES, LINE_BYTES, LINE_SHIFT, SECTOR_BYTES, GpuConfig
 from engine.profile.formulas import Totals
 from engine.support.crew import crew
-from engine.support.host_memory import LazyBytes, address_of, aligned_zeros
+from engine.support.host_memory import LazyBytes, Workspace, address_of, aligned_zeros
 from engine.support.integers import divide_up, round_up
 from engine.timing import records
 from engine.timing.die import CU_WORKSPACE_BYTES, advance_dies
@@ -37,6 +37,8 @@ _LONGEST_QUANTUM = 256
 _LEAST_SHARED_GROUPS = 128  # a smaller launch starts on one thread
 _REQUESTS_PER_CU = 1024  # in a quantum. A die that has sent so many waits for the next.
 _MOST_REQUESTS_OF_AN_INSTRUCTION = 2048
+_SLAB_BYTES = 16 << 20
+_workspace = Workspace()  # the timed waves and their traces
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,7 @@ class Chip:
         self._state, self._address = self._record[0], address_of(self._record)
         self._set_parameters()
         self._owned: list[LazyBytes] = []
+        self._slab = np.zeros(0, np.uint8)
         self._dies = aligned_zeros(gpu.xcds, records.DIE)
         self._fabric = aligned_zeros(gpu.xcds, records.FABRIC)
         self._state["dies"], self._state["fabric"] = map(address_of, (self._dies, self._fabric))
@@ -113,6 +116,8 @@ class Chip:
             self._profiles[0].nbytes,
         )
         self._dies["launch"] = launch.address
+        workspace = _workspace.at_least(gpu.compute_units * CU_WORKSPACE_BYTES)
+        self._dies["workspace"] = workspace.address + self._workspace_offsets
         state["operations"], state["used_dies"] = address_of(operations), dies or gpu.xcds
         state["ranges"], state["range_count"] = address_of(self._ranges), len(self._ranges)
         state["first_die"] = first_die
@@ -317,11 +322,15 @@ class Chip:
         self._pages.fill(0)
 
     def _reserve(self, instances: int, size: int) -> np.ndarray:
-        """Rows of zeros, which take memory only once they are used."""
-        size = round_up(size, 64)
-        self._owned.append(memory := LazyBytes(instances * size))
-        memory.use_huge_pages(0, instances * size)
-        return memory.bytes.reshape(instances, size)
+        """Rows of zeros, which take memory only once they are used. They share huge pages."""
+        total = instances * round_up(size, 64)
+        if total > len(self._slab):
+            memory = LazyBytes(max(total, _SLAB_BYTES))
+            memory.use_huge_pages(0, len(memory.bytes))
+            self._slab = memory.bytes
+            self._owned.append(memory)
+        rows, self._slab = np.split(self._slab, [total])
+        return rows.reshape(instances, total // instances)
 
     def _give_dies(self, name: str, size: int) -> np.ndarray:
         rows = self._reserve(self.gpu.xcds, size)
@@ -337,6 +346,7 @@ class Chip:
     def _build_dies(self) -> None:
         gpu, cus, give = self.gpu, self.gpu.cus_per_xcd, self._give_dies
         self._dies["index"] = np.arange(gpu.xcds)
+        self._workspace_offsets = np.arange(gpu.xcds) * cus * CU_WORKSPACE_BYTES
         self._die_events = self._dies.view(np.float64).reshape(gpu.xcds, -1)[:, :_EVENT_COUNT]
         self._observers = [new_observer_state(gpu.lds_banks) for _ in self._dies]
         self._dies["observer_state"] = list(map(address_of, self._observers))
@@ -344,7 +354,6 @@ class Chip:
         give("active", cus * 8)
         give("deferred", cus * 8)
         give("ready_waves", records.SLOTS_PER_SIMD * records.READY_WAVE_BYTES)
-        give("workspace", cus * CU_WORKSPACE_BYTES)
         give("l1s", cus * WAY_BYTES * self._shape("l1", gpu.l1_bytes // LINE_BYTES, gpu.l1_ways))
         tlb_ways = math.gcd(gpu.tlb_entries, 64)
         give("tlbs", cus * WAY_BYTES * self._shape("tlb", gpu.tlb_entries, tlb_ways))

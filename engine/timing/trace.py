@@ -30,6 +30,7 @@ from engine.timing.vectors import block_changes, block_crossings, matching_addre
 
 COUNT_BITS, SCATTERED_BIT = 8, 16
 _FIRST_OF_QUADS = 0x1111_1111_1111_1111
+_FEW_RUNS = 8
 ADDRESSES = WAVE.fields["addresses"][1]  # type: ignore[index]
 _LDS_ADDRESSES = WAVE.fields["lds_addresses"][1]  # type: ignore[index]
 # The state of an observer that traces. One that does more has `extra` for itself.
@@ -61,6 +62,23 @@ def coalesce(output: int, addresses: int, lanes: int, lane_bytes: int, shift: in
         if crossing >> lane & 1:
             blocks[count] = previous = block + 1
             count += 1
+    return count
+
+
+@inlined
+def _lines_of_runs(lines: Any, addresses: int, lanes: int, lane_bytes: int, joined: int) -> int:
+    """As `coalesce`, but quicker if most lanes are `joined` to the bytes of the lane below."""
+    starts, ends = lanes & ~joined, lanes & ~(joined >> 1 & 0x7FFF_FFFF_FFFF_FFFF)
+    count, previous = 0, -1
+    while starts:
+        first = i64_at(addresses)[lowest_bit((starts,))] >> LINE_SHIFT
+        last = (i64_at(addresses)[lowest_bit((ends,))] + lane_bytes - 1) >> LINE_SHIFT
+        starts, ends = starts & starts - 1, ends & ends - 1
+        line = first + (first == previous)
+        while line <= last:
+            lines[count] = line
+            count, line = count + 1, line + 1
+        previous = last
     return count
 
 
@@ -110,9 +128,11 @@ def _serialise(pairs: Any, addresses: int, lanes: int, lane_bytes: int) -> int:
 def _record_vector(wave: Any, addresses: int, access: int, lanes: int, lane_bytes: int) -> None:
     blocks, neighbours = wave.trace + 8, lanes & lanes << 1
     follows = steps_of((addresses, lane_bytes)) & neighbours
-    strays = neighbours & ~follows & ~_FIRST_OF_QUADS
-    is_scattered = strays != 0 and strays & ~steps_of((addresses, 0)) != 0
-    if access == Access.LOAD:
+    joined = follows if follows == neighbours else follows | steps_of((addresses, 0)) & neighbours
+    is_scattered = neighbours & ~joined & ~_FIRST_OF_QUADS != 0
+    if access == Access.LOAD and count_bits((lanes & ~joined,)) <= _FEW_RUNS:
+        count = _lines_of_runs(u32_at(blocks), addresses, lanes, lane_bytes, joined)
+    elif access == Access.LOAD:
         count = coalesce(blocks, addresses, lanes, lane_bytes, LINE_SHIFT)
     elif access == Access.STORE:
         count = _written_dwords(u32_at(blocks), addresses, lanes, lane_bytes, follows)

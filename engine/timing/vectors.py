@@ -15,6 +15,10 @@ def _load(builder: Any, address: Any, element: ir.Type, count: int) -> Any:
     return builder.load(pointer, align=4)
 
 
+def _store(builder: Any, address: Any, vector: Any) -> None:
+    builder.store(vector, builder.inttoptr(address, vector.type.as_pointer()), align=4)
+
+
 def _splat(builder: Any, value: Any, like: Any) -> Any:
     if like.type.element != value.type:
         value = builder.trunc(value, like.type.element)
@@ -42,20 +46,20 @@ def ranks_below(builder: Any, address: Any, limit: Any) -> Any:
 
 
 @operation
-def move_rank(builder: Any, address: Any, way: Any, old: Any, new: Any) -> None:
-    """Among 16 ranks, give `way` a new one. Those between close the gap, and 0 stays 0."""
+def close_gap(builder: Any, address: Any, old: Any) -> None:
+    """Of 16 ranks, those above `old` fall by one."""
     ranks = _load(builder, address, _I16, 16)
-    old, new = _splat(builder, old, ranks), _splat(builder, new, ranks)
+    above = builder.icmp_signed(">", ranks, _splat(builder, old, ranks))
+    _store(builder, address, builder.add(ranks, builder.sext(above, ranks.type)))
 
-    def count(*conditions: tuple[str, Any]) -> Any:
-        first, second = (builder.icmp_signed(sign, ranks, bound) for sign, bound in conditions)
-        return builder.zext(builder.and_(first, second), ranks.type)
 
-    moved = builder.sub(ranks, count((">", old), ("<=", new)))
-    moved = builder.add(moved, count(("<", old), (">", new)))
-    is_way = builder.icmp_signed("==", ranks.type(list(range(16))), _splat(builder, way, ranks))
-    pointer = builder.inttoptr(address, ranks.type.as_pointer())
-    builder.store(builder.select(is_way, new, moved), pointer, align=4)
+@operation
+def open_gap(builder: Any, address: Any, old: Any) -> None:
+    """Of 16 ranks, those below `old` rise by one, but 0 stays 0."""
+    ranks = _load(builder, address, _I16, 16)
+    below = builder.icmp_signed("<", ranks, _splat(builder, old, ranks))
+    rises = builder.and_(below, builder.icmp_signed(">", ranks, ranks.type(0)))
+    _store(builder, address, builder.sub(ranks, builder.sext(rises, ranks.type)))
 
 
 @operation

@@ -7,6 +7,7 @@ added to that cycle. Other waves' gates are so low that they never count.
 
 from typing import Any
 
+from engine.gpu import SIMDS
 from engine.support.native import inlined
 from engine.timing.records import ISSUE_CYCLES, SLOTS, SLOTS_PER_SIMD
 
@@ -70,8 +71,15 @@ def gated_key(cu: Any, simd: int, slot: int) -> int:
 
 
 @inlined
+def _lesser_of_pair(cu: Any, simd: int, slot: int) -> int:
+    return min(gated_key(cu, simd, slot), gated_key(cu, simd, slot + 1))
+
+
+@inlined
 def update_simd(cu: Any, simd: int) -> None:
-    first, least = (simd & 3) * SLOTS_PER_SIMD, ASLEEP
-    for place in range(SLOTS_PER_SIMD):
-        least = min(least, gated_key(cu, simd, first + place))
-    cu.next_keys[simd] = least
+    """A tree of comparisons, since every step of a CU waits for this."""
+    simd &= SIMDS - 1
+    first = simd * SLOTS_PER_SIMD
+    low = min(_lesser_of_pair(cu, simd, first), _lesser_of_pair(cu, simd, first + 2))
+    high = min(_lesser_of_pair(cu, simd, first + 4), _lesser_of_pair(cu, simd, first + 6))
+    cu.next_keys[simd] = min(low, high)

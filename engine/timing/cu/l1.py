@@ -5,13 +5,13 @@ Each function returns the cycle at which an access completes, as far as that is 
 
 from typing import Any
 
-from engine.emulator.state import Access
+from engine.emulator.state import TRACE_KIND_BITS, Access
 from engine.gpu import LINE_BYTES, SECTOR_BYTES
 from engine.support.native import clear_bytes, count_bits, inlined, internal, word
 from engine.timing.cu.tlb import translate
 from engine.timing.memory.atomics import send_atomic
 from engine.timing.memory.hashing import remainder, spread
-from engine.timing.memory.l2 import read_l2, write_back, write_l2
+from engine.timing.memory.l2 import prefetch_set, read_l2, write_back, write_l2
 from engine.timing.memory.link import await_answer, request_of
 from engine.timing.memory.sectors import sectors_of
 from engine.timing.memory.tags import BOTH_SECTORS, WAY_BYTES, look_up, set_at
@@ -25,6 +25,7 @@ from engine.timing.records import (
 )
 from engine.timing.trace import COUNT_BITS, SCATTERED_BIT
 
+_KIND_MASK, _COUNT_MASK = (1 << TRACE_KIND_BITS) - 1, (1 << COUNT_BITS) - 1
 _BANK_MISSES = MOST_MISSES // L1_BANKS
 _MISS_CELLS = COMPUTE_UNIT.fields["miss_cells"][1]  # type: ignore[index]
 
@@ -86,6 +87,7 @@ def _load_lines(
         done = max(done, read_l2(chip, die, operation, line, BOTH_SECTORS, departure, delay, cell))
     die.events.l1_reads += count
     die.events.l1_hits += hits
+    cu.mostly_hits = 4 * hits > 3 * count
     return done
 
 
@@ -127,13 +129,23 @@ def _busiest_bank(chip: Any, lines: int, count: int) -> int:
     return max(lookups & 0xFFFF, lookups >> 16 & 0xFFFF, lookups >> 32 & 0xFFFF, lookups >> 48)
 
 
+@inlined
+def prepare_access(chip: Any, die: Any, cu: Any, wave: Any) -> None:
+    """The wave's next trace entry will soon be timed. This only warms the host's cache."""
+    access, count = word(wave.cursor, 0) & _KIND_MASK, word(wave.cursor, 1) & _COUNT_MASK
+    if access == Access.STORE or (access == Access.LOAD and not cu.mostly_hits):
+        step = 1 if access == Access.LOAD else 2
+        for place in range(count):
+            prefetch_set(chip, die, word(wave.cursor + 8, place * step))
+
+
 @internal
 def access_vector(
     chip: Any, die: Any, cu: Any, wave: Any, operation: Any, access: int, time: int
 ) -> tuple[float, float]:
     """Times a trace entry. Also returns the cycles that its data takes to come back."""
     header, blocks = word(wave.cursor, 1), wave.cursor + 8
-    count, lane_bytes = header & ((1 << COUNT_BITS) - 1), header >> COUNT_BITS & 0xFF
+    count, lane_bytes = header & _COUNT_MASK, header >> COUNT_BITS & 0xFF
     wave.cursor += 8 + count * (4 if access == Access.LOAD else 8)
     cycles = 64 * max(lane_bytes, 4) * chip.l1_pace
     if header >> SCATTERED_BIT:

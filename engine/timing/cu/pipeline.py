@@ -13,7 +13,7 @@ from engine.timing.cu.issue import (
     slot_of,
     update_simd,
 )
-from engine.timing.cu.l1 import access_vector, awaits_room, run_fence
+from engine.timing.cu.l1 import access_vector, awaits_room, prepare_access, run_fence
 from engine.timing.cu.lds import take_bank_cycles, use_lds
 from engine.timing.cu.scalar_cache import load_scalar
 from engine.timing.cu.scheduling import choose_wave, note_turn
@@ -142,10 +142,12 @@ def _step_wave(chip: Any, die: Any, cu: Any, slot: int, now: int, until: int) ->
         operation = operation_at(chip.operations + pc * OPERATION_BYTES)
         unit, following = operation.unit, pc + operation.length
         if _has_run_out(wave, pc):
-            if time > now and wave.stop >= Stop.SYNC:  # other waves must catch up first
+            is_early = time >= until if wave.stop == Stop.END else wave.stop >= Stop.SYNC
+            if time > now and is_early:  # other waves must catch up first
                 schedule(cu, slot, time, False)
                 break
             if wave.stop == Stop.END:
+                time = (time + ISSUE_CYCLES - 1) & -ISSUE_CYCLES
                 drained = wait_time(wave, 0, 0)
                 if drained >= PENDING:
                     park(die, cu, slot, time, 0, 0)
@@ -180,7 +182,11 @@ def _step_wave(chip: Any, die: Any, cu: Any, slot: int, now: int, until: int) ->
             if ready >= PENDING:
                 park(die, cu, slot, time, VM_RING - 1, LGKM_RING - 1)
                 break
-            if ready > now or (unit == Unit.VALU and cu.valu_free[simd] > now):
+            if unit == Unit.SMEM and ready < until:  # its queues do not mind the order
+                time = (ready + ISSUE_CYCLES - 1) & -ISSUE_CYCLES
+            elif ready > now or (unit == Unit.VALU and cu.valu_free[simd] > now):
+                if unit == Unit.VMEM and _has_entry(wave, pc):
+                    prepare_access(chip, die, cu, wave)
                 schedule(cu, slot, ready, unit == Unit.VALU or unit == Unit.MATRIX)
                 break
         elif time >= until + chip.quantum:
@@ -261,7 +267,7 @@ def run_quantum(chip: Any, die: Any, cu: Any, until: int) -> int:
         key = next_key(cu)
         if key >> TIME_SHIFT >= until or die.faulted | die.defers:
             return key
-        slot = choose_wave(chip, die, cu, key) if chip.choose_wave else slot_of(key)
+        slot = slot_of(choose_wave(chip, die, cu, key) if chip.choose_wave else key)
         issued = _step_wave(chip, die, cu, slot, key >> TIME_SHIFT, until)
         if chip.choose_wave:
             note_turn(cu, slot, key >> TIME_SHIFT, issued)

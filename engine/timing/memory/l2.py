@@ -13,6 +13,7 @@ from engine.support.native import (
     i64_at,
     inlined,
     internal,
+    prefetch,
     u8_at,
     u32_at,
     word,
@@ -25,7 +26,8 @@ from engine.timing.records import Kind, Reach
 
 _WAY_BITS = 10
 _WAYS = (1 << _WAY_BITS) - 1
-_DIRTY, _FETCHED = 4, 8  # flags, above those of the sectors
+# Flags, above those of the sectors. The last spares the host a look at the line's cell.
+_DIRTY, _FETCHED, _ARRIVED = 4, 8, 16
 
 
 @inlined
@@ -123,11 +125,13 @@ def read_l2(
     if operation.reach != Reach.FABRIC:
         slot, held, time = _allocate(chip, die, line, sectors, time, operation.is_streaming)
         own_cell, missing = die.l2_cells + 8 * _place(chip, slot), sectors & ~held
-        if missing:
-            _flags_at(chip, die, slot)[0] |= _FETCHED
-    if not missing:
-        die.events.l2_hits += 1
-        return after_arrival(chip, die, i64_at(own_cell)[0], time, delay, cell)
+        flags = _flags_at(chip, die, slot)
+        if not missing:
+            die.events.l2_hits += 1
+            arrival = 0 if held & _ARRIVED else i64_at(own_cell)[0]
+            flags[0] |= _ARRIVED * (0 <= arrival <= chip.origin + chip.quantum_start)
+            return after_arrival(chip, die, arrival, time, delay, cell)
+        flags[0] = flags[0] & ~_ARRIVED | _FETCHED
     size = count_bits((missing,)) * SECTOR_BYTES
     die.events.fabric_reads += 1
     die.events.fabric_read_bytes += size
@@ -169,6 +173,14 @@ def write_l2(
         i64_at(die.dirty_lines)[remainder(die.dirtied, chip.most_dirty_lines)] = line << 32 | slot
         die.dirtied += 1
     return time + delay
+
+
+@inlined
+def prefetch_set(chip: Any, die: Any, line: int) -> None:
+    """Into the host's cache, which cannot hold every L2's tags."""
+    tags = set_at(chip.l2, die.l2, spread(line, chip.l2.sets))
+    prefetch((tags,))
+    prefetch((tags + 64,))
 
 
 @inlined

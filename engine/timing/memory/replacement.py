@@ -9,37 +9,51 @@ from typing import Any
 import numpy as np
 
 from engine.support.native import call_with_six, call_with_three, inlined, lowest_bit, record_viewer
-from engine.timing.vectors import move_rank, ranks_below
+from engine.timing.vectors import close_gap, open_gap, ranks_below
 
 _rank_at = record_viewer(np.dtype([("rank", np.int16)]))
 
 
 @inlined
-def _set_rank(cache: Any, ranks: int, way: int, new: int) -> None:
-    old = np.int64(_rank_at(ranks + 2 * way).rank)
-    if old != new:
-        for first in range(0, cache.width, 16):
-            move_rank((ranks + 2 * first, way - first, old, new))
-
-
-@inlined
 def note_use(cache: Any, ranks: int, way: int, is_streaming: int) -> None:
-    _set_rank(cache, ranks, way, 0 if is_streaming else cache.ways)
+    own = _rank_at(ranks + 2 * way)
+    if is_streaming:
+        note_empty(cache, ranks, way)
+    else:
+        old = np.int64(own.rank)
+        close_gap((ranks, old))
+        for first in range(16, cache.width, 16):
+            close_gap((ranks + 2 * first, old))
+        own.rank = cache.ways
 
 
 @inlined
 def note_empty(cache: Any, ranks: int, way: int) -> None:
-    _set_rank(cache, ranks, way, 0)
+    own = _rank_at(ranks + 2 * way)
+    old = np.int64(own.rank)
+    for first in range(0, cache.width if old else 0, 16):
+        open_gap((ranks + 2 * first, old))
+    own.rank = 0
 
 
 @inlined
 def victim(cache: Any, ranks: int) -> int:
-    """Ranks are taken from the top, so none is 1 while any is 0."""
-    way = 0
-    for first in range(cache.width - 16, -1, -16):
-        oldest = ranks_below((ranks + 2 * first, 2)) & ((1 << min(cache.ways - first, 16)) - 1)
-        way = first + lowest_bit((oldest,)) if oldest else way
-    return way
+    """Ranks are taken from the top, so none is 1 while any is 0. The padding comes last."""
+    first, oldest = 0, ranks_below((ranks, 2))
+    if cache.width == 64:
+        return lowest_bit((oldest | _oldest_of_the_rest(ranks),))
+    while not oldest:
+        first += 16
+        oldest = ranks_below((ranks + 2 * first, 2))
+    return first + lowest_bit((oldest,))
+
+
+@inlined
+def _oldest_of_the_rest(ranks: int) -> int:
+    oldest = 0
+    for first in range(16, 64, 16):
+        oldest |= ranks_below((ranks + 2 * first, 2)) << first
+    return oldest
 
 
 @inlined

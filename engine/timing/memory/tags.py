@@ -51,11 +51,15 @@ def line_in(tags: int, way: int) -> int:
 @inlined
 def find(cache: Any, tags: int, line: int) -> int:
     """The way that holds a line, or -1."""
-    way = -1
-    for first in range(0, cache.width, 16):
-        matches = matching_tags((tags + 4 * first, line + 1))
-        way = first + lowest_bit((matches,)) if matches else way
-    return way
+    first, matches = 0, matching_tags((tags, line + 1))
+    if cache.width == 64:  # the usual L1, for which a branch in each step would be a guess
+        for part in range(16, 64, 16):
+            matches |= matching_tags((tags + 4 * part, line + 1)) << part
+    else:
+        while first + 16 < cache.width and not matches:
+            first += 16
+            matches = matching_tags((tags + 4 * first, line + 1))
+    return first + lowest_bit((matches,)) if matches else -1
 
 
 @inlined
