@@ -156,6 +156,7 @@ def _step_wave(chip: Any, die: Any, cu: Any, slot: int, now: int, until: int) ->
                 wave.due = due
                 tell_meter(chip, die, Happening.END.value, cu.address, slot, pc, time)
                 end_wave(chip, die, cu, slot, time, max(time, drained))
+                update_simd(cu, simd)
                 return 0
             if not die.may_order and is_at_ordered_step(die, cu, wave):
                 schedule(cu, slot, time, False)
@@ -187,8 +188,15 @@ def _step_wave(chip: Any, die: Any, cu: Any, slot: int, now: int, until: int) ->
             elif ready > now or (unit == Unit.VALU and cu.valu_free[simd] > now):
                 if unit == Unit.VMEM and _has_entry(wave, pc):
                     prepare_access(chip, die, cu, wave)
-                schedule(cu, slot, ready, unit == Unit.VALU or unit == Unit.MATRIX)
-                break
+                wants_alu = unit == Unit.VALU or unit == Unit.MATRIX
+                schedule(cu, slot, ready, wants_alu)
+                update_simd(cu, simd)
+                key = cu.next_keys[simd] if wants_alu else next_key(cu)
+                if slot_of(key) != slot or key >> TIME_SHIFT >= until or chip.choose_wave:
+                    wave.pc, wave.due = pc, due
+                    die.events.instructions += issued
+                    return issued
+                time = now = key >> TIME_SHIFT
         elif time >= until + chip.quantum:
             schedule(cu, slot, time, False)
             break
@@ -236,6 +244,7 @@ def _step_wave(chip: Any, die: Any, cu: Any, slot: int, now: int, until: int) ->
         time = due = time + cycles
     wave.pc, wave.due = pc, due
     die.events.instructions += issued
+    update_simd(cu, simd)
     return issued
 
 
@@ -271,4 +280,3 @@ def run_quantum(chip: Any, die: Any, cu: Any, until: int) -> int:
         issued = _step_wave(chip, die, cu, slot, key >> TIME_SHIFT, until)
         if chip.choose_wave:
             note_turn(cu, slot, key >> TIME_SHIFT, issued)
-        update_simd(cu, slot // SLOTS_PER_SIMD)
