@@ -26,7 +26,13 @@ from engine.support.native import (
     u32_at,
 )
 from engine.timing.cu.lds_banks import LDS_BANKS, bank_cycles
-from engine.timing.vectors import block_changes, block_crossings, matching_addresses, steps_of
+from engine.timing.vectors import (
+    all_follow,
+    block_changes,
+    block_crossings,
+    matching_addresses,
+    steps_of,
+)
 
 COUNT_BITS, SCATTERED_BIT = 8, 16
 _FIRST_OF_QUADS = 0x1111_1111_1111_1111
@@ -127,7 +133,11 @@ def _serialise(pairs: Any, addresses: int, lanes: int, lane_bytes: int) -> int:
 @inlined
 def _record_vector(wave: Any, addresses: int, access: int, lanes: int, lane_bytes: int) -> None:
     blocks, neighbours = wave.trace + 8, lanes & lanes << 1
-    follows = steps_of((addresses, lane_bytes)) & neighbours
+    span = i64_at(addresses)[63] - i64_at(addresses)[0]
+    if span == 63 * lane_bytes and all_follow((addresses, lane_bytes)):
+        follows = neighbours
+    else:
+        follows = steps_of((addresses, lane_bytes)) & neighbours
     joined = follows if follows == neighbours else follows | steps_of((addresses, 0)) & neighbours
     is_scattered = neighbours & ~joined & ~_FIRST_OF_QUADS != 0
     if access == Access.LOAD and count_bits((lanes & ~joined,)) <= _FEW_RUNS:

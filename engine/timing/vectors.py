@@ -88,6 +88,21 @@ def steps_of(builder: Any, addresses: Any, size: Any) -> Any:
 
 
 @operation
+def all_follow(builder: Any, addresses: Any, size: Any) -> Any:
+    """Whether `steps_of` would have every lane but the first. It is much quicker."""
+    own = _load(builder, addresses, I64, 64)
+    first = builder.load(builder.inttoptr(addresses, I64.as_pointer()))
+    steps = builder.mul(
+        _splat(builder, builder.and_(size, I64(0xFF)), own), own.type(list(range(64)))
+    )
+    errors = builder.xor(own, builder.add(_splat(builder, first, own), steps))
+    merged = builder.module.declare_intrinsic(
+        "llvm.vector.reduce.or.v64i64", fnty=ir.FunctionType(I64, [own.type])
+    )
+    return builder.zext(builder.icmp_unsigned("==", builder.call(merged, [errors]), I64(0)), I64)
+
+
+@operation
 def block_crossings(builder: Any, addresses: Any, shift: Any, lane_bytes: Any) -> Any:
     """A bit for each lane whose bytes run on into the next block."""
     first = _load(builder, addresses, I64, 64)
