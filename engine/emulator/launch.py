@@ -20,7 +20,7 @@ from engine.emulator.memory import Allocation, DeviceMemory
 from engine.emulator.occupancy import Occupancy, occupancy
 from engine.emulator.program import Program
 from engine.emulator.scheduler import GROUP_BYTES, LAUNCH
-from engine.emulator.state import EXEC, VGPR_BYTES, WAVE
+from engine.emulator.state import ARENA_BASE, EXEC, VGPR_BYTES, WAVE
 from engine.errors import LaunchError
 from engine.gpu import GpuConfig
 from engine.loader import KernelInfo
@@ -56,6 +56,9 @@ class Launch:
         self.kernel, self.program, self.memory = kernel, program, memory
         self.block, self.dynamic_lds = block, dynamic_lds
         self.grid: Dimensions = (1, 1, 1)
+        self._shape: object = None  # the grid and the host's hidden arguments, as last bound
+        offsets = (each.offset for each in kernel.arguments or () if each.hidden)
+        self._hidden, self._hidden_start = bytearray(), min(offsets, default=kernel.kernarg_bytes)
         self.buffers: list[Allocation] = []
         self.lines = SourceLines(())
         self.threads: int | None = None  # of the host, if not the default
@@ -86,13 +89,35 @@ class Launch:
         self._fresh = self._fresh_state(gpu.xcds)
         self._group_bytes = int(self._fresh[0]["group_bytes"])
         self._state = self._fresh.copy()
-        self.state = self._state[0]
+        self.state, self._state_bytes = self._state[0], self._state.view(np.uint8).data
+        self._total = self.state["total"]
         self._fresh["address"] = self.address = address_of(self._state)
 
     def bind(
         self, grid: Dimensions, values: Sequence[Any] | bytes, hidden: Mapping[str, int]
     ) -> None:
         """Set the grid and the arguments: a raw block, or values with allocations for buffers."""
+        kernel = self.kernel
+        if (grid, hidden) != self._shape:
+            self._set_shape(grid, hidden)
+        if isinstance(values, bytes):
+            segment = raw_arguments(kernel, values)
+            fill_hidden_arguments(segment, kernel, grid, self.block, self.dynamic_lds, hidden)
+        else:
+            segment = explicit_arguments(kernel, values)
+            segment[self._hidden_start : len(self._hidden)] = self._hidden[self._hidden_start :]
+        if len(segment) > self._packet_offset:
+            raise LaunchError(f"{kernel.name}: arguments pass {self._packet_offset} bytes")
+        self._constant_bytes.data[: len(segment)] = segment
+        self._preload_arguments()
+        self.buffers = self._pointed_at(segment)
+        self._allocate_scratch()
+        if self._may_clear_less and (unset := self.program.tier.unset_vgprs):
+            first, end, fresh = max(unset[0], 1), min(unset[1], kernel.vgprs), self._fresh[0]
+            fresh["cleared_offset"] = WAVE.itemsize + first * VGPR_BYTES
+            fresh["cleared_bytes"], self._may_clear_less = max(end - first, 0) * VGPR_BYTES, False
+
+    def _set_shape(self, grid: Dimensions, hidden: Mapping[str, int]) -> None:
         kernel, block = self.kernel, self.block
         if any(groups * size >= 2**32 for groups, size in zip(grid, block, strict=True)):
             raise LaunchError(
@@ -102,31 +127,14 @@ class Launch:
             raise LaunchError(f"{kernel.name}: grid {grid} has 2^40 workgroups or more")
         if self._ids_in_trap_registers and max(grid[1:]) > 2**16:
             raise LaunchError(f"{kernel.name}: grid {grid} has over 65536 workgroups along y or z")
-        if isinstance(values, bytes):
-            segment = raw_arguments(kernel, values)
-        else:
-            segment = explicit_arguments(kernel, values)
-        if len(segment) > self._packet_offset:
-            raise LaunchError(f"{kernel.name}: arguments pass {self._packet_offset} bytes")
-        fill_hidden_arguments(segment, kernel, grid, block, self.dynamic_lds, hidden)
-        constants = self._constant_bytes.data
-        constants[: len(segment)] = segment
-        constants[self._packet_offset : self._packet_offset + DISPATCH_PACKET.size] = (
-            dispatch_packet(
-                grid, block, self._scratch_bytes, self.lds_bytes, self.constants.address
-            )
+        self._hidden = bytearray(kernel.kernarg_bytes)
+        fill_hidden_arguments(self._hidden, kernel, grid, block, self.dynamic_lds, hidden)
+        packet = dispatch_packet(
+            grid, block, self._scratch_bytes, self.lds_bytes, self.constants.address
         )
-        self._preload_arguments()
-        self.grid = grid
-        self.buffers = self._pointed_at(segment)
-        fresh = self._fresh[0]
+        self._constant_bytes.data[self._packet_offset : self._packet_offset + len(packet)] = packet
+        self.grid, self._shape, fresh = grid, (grid, dict(hidden)), self._fresh[0]
         fresh["groups"], fresh["grid_x"], fresh["grid_y"] = math.prod(grid), grid[0], grid[1]
-        self._allocate_scratch()
-        if self._may_clear_less and (unset := self.program.tier.unset_vgprs):
-            first, end = max(unset[0], 1), min(unset[1], kernel.vgprs)
-            fresh["cleared_offset"] = WAVE.itemsize + first * VGPR_BYTES
-            fresh["cleared_bytes"], self._may_clear_less = max(end - first, 0) * VGPR_BYTES, False
-        self.restart()
 
     def unbind(self) -> None:
         """Let go of the device memory that the launch used."""
@@ -134,7 +142,7 @@ class Launch:
 
     def restart(self) -> None:
         """Forget any progress, so that workgroups can run again."""
-        self._state.data.cast("B")[:] = self._fresh.data.cast("B")
+        self._state_bytes[:] = self._fresh.tobytes()
         self.state["contexts"] = _contexts.at_least(self.most_contexts * self._group_bytes).address
 
     @contextmanager
@@ -177,11 +185,11 @@ class Launch:
 
     @property
     def instructions(self) -> int:
-        return int(self.state["total"]["instructions"])
+        return int(self._total["instructions"])
 
     @property
     def finished_share(self) -> float:
-        return int(self.state["total"]["finished"]) / self.groups
+        return int(self._total["finished"]) / self.groups
 
     def workgroup_of(self, group_id: int) -> Dimensions:
         z, y, x = map(int, np.unravel_index(group_id, self.grid[::-1]))
@@ -203,7 +211,9 @@ class Launch:
     def _pointed_at(self, segment: bytearray) -> list[Allocation]:
         """Pointers may also hide in structs and raw blocks."""
         words = memoryview(segment)[: len(segment) // 8 * 8].cast("Q")
-        return [found for word in words if word and (found := self.memory.holder(word))]
+        return [
+            found for word in words if word > ARENA_BASE and (found := self.memory.holder(word))
+        ]
 
     def _check_block(self, gpu: GpuConfig) -> None:
         kernel, threads = self.kernel, math.prod(self.block)
@@ -303,6 +313,8 @@ class Launch:
 
 def dimensions(name: str, sizes: int | Sequence[int]) -> Dimensions:
     """A grid or block as (x, y, z)."""
+    if type(sizes) is int and sizes > 0:
+        return sizes, 1, 1
     try:
         listed = [operator.index(size) for size in (sizes if np.iterable(sizes) else [sizes])]  # type: ignore
     except TypeError:

@@ -4,6 +4,7 @@ A formula is a function whose parameters name the sums that it reads. It may als
 or for all `totals`. The model's record of sums is made from these names.
 """
 
+import functools
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
@@ -19,13 +20,18 @@ def sums_of(formula: Formula) -> list[str]:
 
 
 def evaluate(formula: Formula, totals: Totals, gpu: GpuConfig) -> Any:
-    special = {"gpu": gpu, "totals": totals}
-    return formula(*[special[n] if n in special else totals[n] for n in _parameters(formula)])
+    return formula(
+        *[
+            gpu if n == "gpu" else totals if n == "totals" else totals[n]
+            for n in _parameters(formula)
+        ]
+    )
 
 
 def ratio(part: float, whole: float) -> float:
     return part / whole if whole > 0 else 0.0
 
 
+@functools.cache
 def _parameters(formula: Formula) -> tuple[str, ...]:
     return formula.__code__.co_varnames[: formula.__code__.co_argcount]

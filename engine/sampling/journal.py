@@ -1,13 +1,12 @@
 """Keeping the lines that a launch overwrites, so that workgroups can be tried and undone."""
 
-from typing import Any
-
 import numpy as np
 
 from engine.emulator.launch import Launch
 from engine.emulator.scheduler import wave_at
 from engine.emulator.state import Access
 from engine.gpu import LINE_BYTES, LINE_SHIFT, SECTOR_SHIFT
+from engine.support.crew import begin_once, end_once, fetch_add
 from engine.support.host_memory import LazyBytes, address_of
 from engine.support.native import (
     callback,
@@ -21,7 +20,14 @@ from engine.support.native import (
 from engine.timing.trace import COUNT_BITS, append_entry
 
 _ENTRY_BYTES = 8 + LINE_BYTES
-_JOURNAL = np.dtype([(name, np.int64) for name in ("arena", "kept", "entries", "count")])
+_COUNT = 128  # far from the fields that host threads only read
+_JOURNAL = np.dtype(
+    {
+        "names": ["arena", "kept", "entries", "count"],
+        "formats": ["i8"] * 4,
+        "offsets": [0, 8, 16, _COUNT],
+    }
+)
 _journal_at = record_viewer(_JOURNAL)
 
 
@@ -32,7 +38,7 @@ class Journal:
         allocations = launch.memory.allocations()
         self.line_count = max(each.offset + each.size for each in allocations) // LINE_BYTES + 1
         lines = sum(each.size // LINE_BYTES + 2 for each in allocations)
-        self._kept = LazyBytes(self.line_count // 8 + 8)
+        self._kept = LazyBytes(self.line_count)
         self._entries = LazyBytes(lines * _ENTRY_BYTES)
         fields = (launch.memory.arena.address, self._kept.address, self._entries.address, 0)
         self._record = np.array([fields], _JOURNAL)
@@ -44,20 +50,13 @@ class Journal:
 
 
 @inlined
-def mark(bits: int, number: int) -> bool:
-    """Sets a bit, and says whether it was clear."""
-    before = i64_at(bits)[number >> 6]
-    i64_at(bits)[number >> 6] = before | 1 << (number & 63)
-    return not before >> (number & 63) & 1
-
-
-@inlined
-def _keep(journal: Any, line: int) -> None:
-    if mark(journal.kept, line):
-        entry = journal.entries + journal.count * _ENTRY_BYTES
+def _keep(journal_address: int, line: int) -> None:
+    journal = _journal_at(journal_address)
+    if begin_once(journal.kept + line):
+        entry = journal.entries + fetch_add((journal_address + _COUNT, 1)) * _ENTRY_BYTES
         i64_at(entry)[0] = address = journal.arena + (line << LINE_SHIFT)
         copy_bytes((entry + 8, address, LINE_BYTES))
-        journal.count += 1
+        end_once((journal.kept + line,))
 
 
 @callback
@@ -68,7 +67,7 @@ def _trace_and_keep(
     entry = wave.trace
     append_entry(wave_address, index, access, lanes, lane_bytes)
     if access == Access.STORE or access == Access.ATOMIC:
-        journal = _journal_at(i64_at(wave.observer_state)[0])
+        journal = i64_at(wave.observer_state)[0]
         shift = 0 if access == Access.STORE else LINE_SHIFT - SECTOR_SHIFT
         for pair in range(word(entry, 1) & ((1 << COUNT_BITS) - 1)):
             _keep(journal, word(entry + 8, 2 * pair) >> shift)

@@ -18,7 +18,6 @@ from engine.emulator.scheduler import (
 )
 from engine.emulator.state import TRACE_KIND_BITS, TRACE_LANE_BITS, Access, Stop
 from engine.gpu import LINE_SHIFT, SECTOR_SHIFT
-from engine.sampling.journal import mark
 from engine.support.native import (
     copy_bytes,
     entry_point,
@@ -79,6 +78,14 @@ def _leading_zeros(builder: Any, bits: Any) -> Any:
 
 
 @inlined
+def _mark(bits: int, number: int) -> bool:
+    """Sets a bit, and says whether it was clear."""
+    before = i64_at(bits)[number >> 6]
+    i64_at(bits)[number >> 6] = before | 1 << (number & 63)
+    return not before >> (number & 63) & 1
+
+
+@inlined
 def _use(scout: Any, index: int) -> Any:
     return _use_at(scout.uses + index * _USE_BYTES)
 
@@ -96,7 +103,7 @@ def _count_lines(scout: Any, use: Any, first: int, count: int, access: int) -> N
         recent = u32_at(scout.recent + 8 * (line + scramble(line >> 15) & (RECENT_LINES - 1)))
         if np.int64(recent[0]) != line:
             recent[0] = line
-            far, new = far + 1, new + mark(scout.seen, line)
+            far, new = far + 1, new + _mark(scout.seen, line)
         if is_store and np.int64(recent[1]) != line:
             recent[1] = line
             dirtied += 1

@@ -15,6 +15,7 @@ from llvmlite import ir
 
 from engine.support.host_memory import address_of, aligned_zeros
 from engine.support.native import (
+    I8,
     I32,
     I64,
     call_back,
@@ -27,6 +28,7 @@ from engine.support.thread_count import MOST_THREADS
 
 _CLOSED = 1 << 40  # is added to the door, or to the next task
 _NO_TASK = 1 << 62
+_DONE = 2
 _EAGER_POLLS = 256  # after which a waiting thread lets others run between polls
 _IDLE_POLLS = 4096  # after which a helper leaves: a few milliseconds
 _LINE_WORDS = 16  # what threads write often is kept two host cache lines apart
@@ -48,6 +50,26 @@ _DOOR, _NEXT_TASK, _JOBS, _TASKS_IN_HAND = (CREW.fields[name][1] for name in CRE
 @operation
 def fetch_add(builder: Any, address: Any, amount: Any) -> Any:
     return builder.atomic_rmw("add", builder.inttoptr(address, I64.as_pointer()), amount, "seq_cst")
+
+
+@operation
+def _take_if_clear(builder: Any, address: Any) -> Any:
+    """Sets a byte that is 0 to 1. Returns what it held."""
+    pointer = builder.inttoptr(address, I8.as_pointer())
+    result = builder.cmpxchg(pointer, I8(0), I8(1), "acquire", "acquire")
+    return builder.zext(builder.extract_value(result, 0), I64)
+
+
+@operation
+def _acquire_byte(builder: Any, address: Any) -> Any:
+    return builder.zext(
+        builder.load_atomic(builder.inttoptr(address, I8.as_pointer()), "acquire", 1), I64
+    )
+
+
+@operation
+def end_once(builder: Any, flag: Any) -> None:
+    builder.store_atomic(I8(_DONE), builder.inttoptr(flag, I8.as_pointer()), "release", 1)
 
 
 @operation
@@ -73,6 +95,17 @@ def _after_poll(polls: int) -> int:
     if polls > _EAGER_POLLS:
         _let_others_run((0,))
     return polls + 1
+
+
+@inlined
+def begin_once(flag: int) -> bool:
+    """Whether the caller is the first at this byte. Any other waits for that one's `end_once`."""
+    polls = 0
+    while _acquire_byte((flag,)) != _DONE:
+        if not _take_if_clear((flag,)):
+            return True
+        polls = _after_poll(polls)
+    return False
 
 
 @inlined
@@ -160,12 +193,15 @@ class _Crew(threading.local):
         self.reset()
 
     def reset(self) -> None:
-        self._state["door"][0], self._state["seats"] = _CLOSED, 1
+        self._state["door"][0] = _CLOSED
+        self._state["seats"] = self._seats = 1
         self._state["tasks_in_hand"] = _NO_TASK
 
     def muster(self, threads: int) -> None:
         """Gets ready for jobs on that many. Helpers leave by themselves when none come."""
-        self._state["seats"] = threads
+        if threads == 1 == self._seats:
+            return
+        self._state["seats"] = self._seats = threads
         for seat in range(1, threads):
             if seat not in self._helpers or not self._helpers[seat].is_alive():
                 helper = threading.Thread(target=_serve, args=(self._record, seat), daemon=False)

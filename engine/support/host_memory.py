@@ -16,7 +16,7 @@ MAP_NORESERVE = 0x4000 if sys.platform == "linux" else 0
 
 
 def address_of(array: np.ndarray) -> int:
-    return array.__array_interface__["data"][0]
+    return array.ctypes.data
 
 
 def aligned_zeros(count: int, dtype: Any) -> np.ndarray:

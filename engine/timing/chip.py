@@ -52,6 +52,10 @@ class Tally:
         return self.vector[:_EVENT_COUNT].view(EVENTS)[0]
 
     @property
+    def issues_and_stalls(self) -> np.ndarray:
+        return self.vector[_EVENT_COUNT:]
+
+    @property
     def issues(self) -> np.ndarray:
         return self.vector[_EVENT_COUNT::2]
 
@@ -61,7 +65,9 @@ class Tally:
 
     def totals(self) -> Totals:
         """The events by name."""
-        return defaultdict(float, zip(EVENTS.names or (), self.events.item(), strict=True))
+        return defaultdict(
+            float, zip(EVENTS.names or (), self.vector[:_EVENT_COUNT].tolist(), strict=True)
+        )
 
 
 def _lines(offset: int, size: int) -> tuple[int, int]:
@@ -118,7 +124,7 @@ class Chip:
         self._dies["launch"] = launch.address
         workspace = _workspace.at_least(gpu.compute_units * CU_WORKSPACE_BYTES)
         self._dies["workspace"] = workspace.address + self._workspace_offsets
-        state["operations"], state["used_dies"] = address_of(operations), dies or gpu.xcds
+        state["operations"] = address_of(operations)
         state["ranges"], state["range_count"] = address_of(self._ranges), len(self._ranges)
         state["first_die"] = first_die
         if self._meter:
@@ -126,15 +132,8 @@ class Chip:
             for observer, address in zip(self._observers, self._dies["meter"], strict=True):
                 observer["meter"] = address
         self._set_observer(record_access.address)
-        share = state["used_dies"] / gpu.xcds  # of what all dies share
-        # Fewer channels of the usual speed, since slower ones would add to each miss's latency.
-        state["used_channels"] = channels = max(round(gpu.memory_channels * share), 1)
-        self._rounding = channels / (gpu.memory_channels * share)
-        for name, cycles in self._shared_costs.items():
-            state[name] = cycles * self._rounding
-        # The absent dies would have used the rest of each row.
-        state["hbm_row_bytes"] = int(gpu.hbm_row_bytes / share)
-        state["hbm_banks"] = max(int(gpu.hbm_banks * share), 1)
+        if state["used_dies"] != (dies or gpu.xcds):
+            self._use_dies(dies or gpu.xcds)
         self.share_fetches(1.0)
         state["cus_per_xcd"] = gpu.cus_per_xcd
         state["groups_per_cu"] = launch.occupancy.groups_per_cu
@@ -162,8 +161,7 @@ class Chip:
         self._state["hbm_data_share"] = share * row / (row + self.gpu.hbm_row_miss_bytes)
 
     def observe_with(self, observer: int, extra: int) -> None:
-        """For this launch, another observer writes the traces, on one thread."""
-        self._most_threads = 1
+        """For this launch, another observer writes the traces."""
         self._set_observer(observer)
         for state in self._observers:
             state["extra"] = extra
@@ -231,8 +229,9 @@ class Chip:
         events = self._die_events.sum(0) + self._fabric_events.sum(0)
         profile = self._profiles[: self._state["most_seats"]].view(np.int64).sum(0)
         tally = Tally(np.concatenate([events, profile]))
-        tally.events["infinity_cache_cycles"] /= self._rounding
-        tally.events["dispatch_cycles"] *= self._state["cus_per_xcd"] / self.gpu.cus_per_xcd
+        sums = tally.events
+        sums["infinity_cache_cycles"] /= self._rounding
+        sums["dispatch_cycles"] *= self._state["cus_per_xcd"] / self.gpu.cus_per_xcd
         return tally
 
     def set_clock(self, cycle: int) -> None:
@@ -298,6 +297,18 @@ class Chip:
         """In the midst of a launch, which still has to write its dirty lines back."""
         displace_l2s(self._address)
 
+    def _use_dies(self, dies: int) -> None:
+        gpu, state = self.gpu, self._state
+        state["used_dies"], share = dies, dies / gpu.xcds  # of what all dies share
+        # Fewer channels of the usual speed, since slower ones would add to each miss's latency.
+        state["used_channels"] = channels = max(round(gpu.memory_channels * share), 1)
+        self._rounding = channels / (gpu.memory_channels * share)
+        for name, cycles in self._shared_costs.items():
+            state[name] = cycles * self._rounding
+        # The absent dies would have used the rest of each row.
+        state["hbm_row_bytes"] = int(gpu.hbm_row_bytes / share)
+        state["hbm_banks"] = max(int(gpu.hbm_banks * share), 1)
+
     def _set_observer(self, observer: int) -> None:
         self._state["observer"] = self._meter.observer if self._meter else observer
         if self._meter:
@@ -305,8 +316,7 @@ class Chip:
 
     @property
     def _was_cut_short(self) -> bool:
-        dies = self._dies
-        return bool((dies["request_count"] + dies["dirtied"] - dies["cleaned"]).any())
+        return any(sent or dirtied > cleaned for sent, dirtied, cleaned in self._debts.tolist())
 
     def _forget_requests(self) -> None:
         self._l2_cells.fill(0)
@@ -345,6 +355,7 @@ class Chip:
 
     def _build_dies(self) -> None:
         gpu, cus, give = self.gpu, self.gpu.cus_per_xcd, self._give_dies
+        self._debts = self._dies[["request_count", "dirtied", "cleaned"]]
         self._dies["index"] = np.arange(gpu.xcds)
         self._workspace_offsets = np.arange(gpu.xcds) * cus * CU_WORKSPACE_BYTES
         self._die_events = self._dies.view(np.float64).reshape(gpu.xcds, -1)[:, :_EVENT_COUNT]

@@ -1,12 +1,14 @@
 """From what the model counted for each instruction to the sums of a launch."""
 
+import functools
+
 import numpy as np
 
 from engine.emulator.launch import Launch
 from engine.profile.counters import LIMITED_BY
 from engine.profile.formulas import Totals
 from engine.timing.chip import Tally
-from engine.timing.records import VM_RING, Inputs, Unit
+from engine.timing.records import OPERATION, VM_RING, Inputs, Unit
 
 _MIX = {
     "valu": [Unit.VALU],
@@ -18,28 +20,47 @@ _MIX = {
     "lds": [Unit.LDS],
     "other": [Unit.NOP, Unit.WAIT, Unit.BARRIER],
 }
+_STALLS = {
+    "memory": [Unit.VMEM],
+    "lds_scalar": [Unit.WAIT, Unit.LDS, Unit.SMEM],
+    "alu": [Unit.VALU, Unit.MATRIX, Unit.SALU],
+    "barrier": [Unit.BARRIER],
+    "branch": [Unit.BRANCH, Unit.NOP],
+}
+
+
+@functools.lru_cache(256)
+def _weights(operation_bytes: bytes) -> tuple[list[str], np.ndarray, np.ndarray]:
+    """The sums' names, a kind for each of a tally's counts, and what each kind adds to each sum."""
+    operations, kinds = np.unique(np.frombuffer(operation_bytes, OPERATION), return_inverse=True)
+    units, busy, inputs = operations["unit"], operations["busy_cycles"], operations["inputs"]
+    for_an_issue = {
+        **{
+            f"{name}_instructions": operations["length"] * np.isin(units, members)
+            for name, members in _MIX.items()
+        },
+        "valu_cycles": operations["cycles"] * (units == Unit.VALU),
+        "f16_cycles": busy * (inputs == Inputs.F16),
+        "f8f6f4_cycles": busy * (inputs == Inputs.F8F6F4),
+        "matrix_cycles": busy,
+        "issue_cycles": operations["cycles"],
+    }
+    waits_for_memory = (units == Unit.WAIT) & (operations["vm_count"] < VM_RING - 1)
+    causes = np.where(waits_for_memory, Unit.VMEM, units)
+    for_a_stall = {f"stall_{name}_cycles": np.isin(causes, each) for name, each in _STALLS.items()}
+    names = [*for_an_issue, *for_a_stall]
+    weights = np.zeros((len(names), len(operations), 2))
+    weights[: len(for_an_issue), :, 0] = list(for_an_issue.values())
+    weights[len(for_an_issue) :, :, 1] = list(for_a_stall.values())
+    return names, (2 * kinds[:, None] + [0, 1]).ravel(), weights.reshape(len(names), -1)
 
 
 def totals_of(tally: Tally, operations: np.ndarray, launch: Launch) -> Totals:
     """Named sums, which add up over launches."""
     totals = tally.totals()
-    units = operations["unit"]
-    executed = np.bincount(units, tally.issues * operations["length"], len(Unit)).tolist()
-    for name, members in _MIX.items():
-        totals[f"{name}_instructions"] = sum(executed[unit] for unit in members)
-    waits_for_memory = (units == Unit.WAIT) & (operations["vm_count"] < VM_RING - 1)
-    causes = np.where(waits_for_memory, Unit.VMEM, units)
-    stalls = np.bincount(causes, tally.stall_cycles, len(Unit)).tolist()
-    totals["stall_memory_cycles"] = stalls[Unit.VMEM]
-    totals["stall_lds_scalar_cycles"] = stalls[Unit.WAIT] + stalls[Unit.LDS] + stalls[Unit.SMEM]
-    totals["stall_alu_cycles"] = stalls[Unit.VALU] + stalls[Unit.MATRIX] + stalls[Unit.SALU]
-    totals["stall_barrier_cycles"] = stalls[Unit.BARRIER]
-    totals["stall_branch_cycles"] = stalls[Unit.BRANCH] + stalls[Unit.NOP]
-    totals["valu_cycles"] = float(tally.issues @ (operations["cycles"] * (units == Unit.VALU)))
-    busy = np.bincount(operations["inputs"], tally.issues * operations["busy_cycles"], len(Inputs))
-    _, totals["f16_cycles"], totals["f8f6f4_cycles"] = by_inputs = busy.tolist()
-    totals["matrix_cycles"] = sum(by_inputs)
-    totals["issue_cycles"] = float(tally.issues @ operations["cycles"])
+    names, kinds, weights = _weights(operations.tobytes())
+    sums = weights @ np.bincount(kinds, tally.issues_and_stalls)
+    totals.update(zip(names, sums.tolist(), strict=True))
     used_cus = min(launch.groups * launch.occupancy.groups_per_cu / launch.capacity, 1)
     totals["used_cu_cycles"] = used_cus * totals["cycles"]
     totals["occupancy_cycles"] = launch.occupancy.waves_per_simd * totals["cycles"]

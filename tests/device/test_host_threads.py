@@ -58,6 +58,7 @@ __global__ void shares_lines(const float* x, float* out, int* state, int n) {
   float& own = out[threadIdx.x * gridDim.x + blockIdx.x];
   own += uneven(x, n);
 }
+__global__ void increments(float* out) { out[ID] += 1; }
 __global__ void strays(const float* x, float* out, int* state, int n) {
   out[ID + (blockIdx.x > 400 && blockIdx.x % 3 == 0 ? 1 << 28 : 0)] = uneven(x, n);
 }
@@ -130,6 +131,23 @@ def test_the_same_fault_is_reported(fidelity):
         messages.add(str(fault.value))
     assert len(messages) == 1
     assert fidelity == "full" or "workgroup (402, 0, 0)" in messages.pop()
+
+
+def test_a_sample_is_the_same_and_undoes_its_writes(monkeypatch):
+    """Neighbouring workgroups, which run on different dies, write to one line."""
+    monkeypatch.setattr("engine.sampling.sampler.FULL_EFFORT", 1e5)
+    monkeypatch.setattr("engine.sampling.sampler.SAMPLE_EFFORT", 1e6)
+    shared_jobs = crew.crew._state["jobs"]
+
+    def sampled(threads):
+        gpu = engine.Device("mi300x", "sampled", threads=threads)
+        out, before = gpu.zeros(16 << 18), int(shared_jobs[0])
+        run = gpu.compile(SOURCE)["increments"].launch(1 << 18, 16, [out])
+        assert run.sampled and not out.bytes.any()
+        assert (shared_jobs[0] > before) == (threads > 1)
+        return run.time_ms, run.counters
+
+    assert sampled(4) == sampled(1)
 
 
 def test_a_profile_is_the_same():
