@@ -137,6 +137,7 @@ def test_a_sample_is_the_same_and_undoes_its_writes(monkeypatch):
     """Neighbouring workgroups, which run on different dies, write to one line."""
     monkeypatch.setattr("engine.sampling.sampler.FULL_EFFORT", 1e5)
     monkeypatch.setattr("engine.sampling.sampler.SAMPLE_EFFORT", 1e6)
+    monkeypatch.setattr("engine.sampling.plan._SLICE_BEYOND", 1e6)
     shared_jobs = crew.crew._state["jobs"]
 
     def sampled(threads):
