@@ -91,6 +91,7 @@ def scenarios(make_wave, space, size):
     scattered = np.random.default_rng(1).permutation(200)[:64]
     patterns = [
         LANES * size,
+        LANES * 4,
         LANES * 0 + 40,
         LANES % 16 * size + LANES // 16 * 1024,
         LANES // 16 * 64,

@@ -151,7 +151,7 @@ def check_random_loop(monkeypatch, seed):
     check_same_states(monkeypatch, [start, *loop, back, end], "gfx950")
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", [*range(10), 1180])
 def test_random_loops_leave_the_same_registers_and_trace(monkeypatch, seed):
     check_random_loop(monkeypatch, seed)
 

@@ -28,7 +28,7 @@ class Jit:
 
     def __init__(self) -> None:
         name, features = host_cpu()
-        self.vector_dwords = 16 if "+avx512f" in features else 8
+        self.vector_dwords = 16 if "+avx512f" in features or "avx512" in name else 8
         self._machine = host_machine(effort=1)
         self._linker = llvm.create_lljit_compiler(use_jit_link=True, suppress_errors=True)
         sources = digest_files(Path(__file__).parents[1].rglob("*.py"))

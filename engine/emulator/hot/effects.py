@@ -28,7 +28,7 @@ _FILLS_DST = re.compile(
 )
 # Hosts convert halves faster to and from memory, as the handlers do, than between registers.
 _PACKED_HALVES = re.compile(r"v_pk_(add|mul)_f16")
-_IGNORES_VCC = re.compile(r"(global|flat|buffer|scratch|ds|s)_(?!cbranch_vcc)|v_mfma|v_read")
+_IGNORES_VCC = re.compile(r"(global|flat|buffer|scratch|ds|s)_(?!cbranch_vcc|getreg)|v_mfma|v_read")
 
 
 class Kind(Enum):
@@ -70,7 +70,10 @@ def effects_of(step: Step | None) -> Effects:
 def _trial(form: Form, handler: Routine) -> tuple[Effects | None, dict[str, int]]:
     """Write the definition on spare registers and throw the code away. Gives its effects, unless
     it is of Kind.OTHER, and where each operand was."""
-    if _PACKED_HALVES.match(form.name):
+    is_scalar = form.encoding.name.startswith("SOP")
+    is_skipped = form.setting.skips_values and form.name.startswith("v_mfma")
+    is_arithmetic = form.encoding in VECTOR_ALU and not _PACKED_HALVES.match(form.name)
+    if not (is_scalar or is_skipped or is_arithmetic):
         return None, {}
     spares = [_FIRST_SPARE + _ROOM * n for n in range(len(form.slot_names))]
     for n, shape in enumerate(form.shapes):
@@ -81,16 +84,16 @@ def _trial(form: Form, handler: Routine) -> tuple[Effects | None, dict[str, int]
     step, wave = Step(0, form, spares, handler), HeldWave()
     try:
         with writing(handler) as function:
-            if form.name.startswith("s_"):
+            if is_scalar:
                 ScalarContext(step, 0, wave).write_definition()
                 branches = function.terminated or any(line.endswith(":") for line in function.lines)
                 fits = not branches and not has_float_arithmetic(function.lines)
+                fits &= wave.fields.keys() <= {"scc", "time_bias"}
                 effects = Effects(Kind.SCALAR, wave.read, wave.written)
             else:
                 strip = Strip(U32(0), form.setting.lanes, U64(0))
                 StripContext(step, wave, strip).write_definition()
-                is_lanewise = form.encoding in VECTOR_ALU or not (strip.read or strip.written)
-                fits = is_lanewise and not (wave.written or wave.fields)
+                fits = not (wave.written or wave.fields)
                 written = strip.written | sum(strip.conditions)
                 reads = strip.read | wave.read
                 effects = Effects(Kind.LANEWISE, reads, written, strip.conditions_read)

@@ -41,12 +41,15 @@ class Limits(NamedTuple):
 _LIMITS = {F32: Limits(2.0**64, 96, 253, 24), F64: Limits(2.0**128, 768, 2045, 53)}
 
 
-def _any_is_extreme(denominator: Value, numerator: Value, context: Context) -> Value:
-    """Whether an active lane may need scaling or fixing. Most divisions skip that work."""
+def _are_moderate(denominator: Value, numerator: Value) -> Value:
     low, high = 2.0**-40, 2.0**40
     below, above = abs(denominator), abs(numerator)
-    is_moderate = (below > low) & (below < high) & (above > low) & (above < high)
-    return ~to_mask(is_moderate) & context.exec_mask != 0
+    return (below > low) & (below < high) & (above > low) & (above < high)
+
+
+def _any_is_extreme(denominator: Value, numerator: Value, context: Context) -> Value:
+    """Whether an active lane may need scaling or fixing. Most divisions skip that work."""
+    return ~to_mask(_are_moderate(denominator, numerator)) & context.exec_mask != 0
 
 
 def _scale(
@@ -56,7 +59,8 @@ def _scale(
     result, flags = Variable(value), Variable(U64(0))
     with when(_any_is_extreme(denominator, numerator, context)):
         scaled, changes_scale = _scale_extremes(value, denominator, numerator)
-        result.set(scaled)
+        # Even a signalling NaN must not show whether another lane is extreme.
+        result.set(where(_are_moderate(denominator, numerator), value, scaled))
         flags.set(to_mask(changes_scale))
     return result.get(), to_conditions(flags.get(), context.lanes)
 
