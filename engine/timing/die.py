@@ -9,7 +9,7 @@ from engine.support.native import callback, clear_bytes, i64_at, inlined
 from engine.timing.cu.answers import take_answers
 from engine.timing.cu.issue import ASLEEP, TIME_SHIFT
 from engine.timing.cu.l1 import empty_l1
-from engine.timing.cu.pipeline import run_quantum, tell_meter
+from engine.timing.cu.pipeline import prefetch_turns, run_quantum, tell_meter
 from engine.timing.cu.workgroups import start_next_group
 from engine.timing.dispatcher import has_group
 from engine.timing.memory.l2 import write_back
@@ -30,6 +30,7 @@ from engine.timing.records import (
 )
 
 CU_WORKSPACE_BYTES = SLOTS * (TIMED_WAVE_BYTES + TIMED_GROUP_BYTES + TRACE_BYTES)
+_LEAST_PREFETCHED_WORK = 512  # in a quantum. Less stays in the host's cache.
 
 
 @inlined
@@ -94,6 +95,9 @@ def _run_compute_units(chip: Any, die: Any, until: int) -> None:
             await_earlier_tasks(crew_at(chip.crew), die.index)
             die.may_order = 1
         place = first + turn if first + turn < count else first + turn - count
+        if turn < count and chip.last_work > _LEAST_PREFETCHED_WORK:
+            following = compute_unit_at(active[min(place + 1, count - 1)])
+            prefetch_turns(active[min(place + 2, count - 1)], following, until)
         cu = compute_unit_at(active[place] if turn < count else deferred[turn - count])
         key, turn = run_quantum(chip, die, cu, until), turn + 1
         if die.defers:

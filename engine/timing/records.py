@@ -154,6 +154,7 @@ COMPUTE_UNIT = _record(
     awaits_fabric=int,  # for a load, which holds up all later ones
     misses=(int, L1_BANKS),
     last_page=int,
+    due_slots=int,  # a bit for each wave that is worth prefetching
     mostly_hits=int,  # the last load did, in L1
     waves=int,
     groups=int,

@@ -28,6 +28,7 @@ from engine.timing.cu.workgroups import (
 )
 from engine.timing.memory.link import new_note
 from engine.timing.records import (
+    COMPUTE_UNIT,
     ISSUE_CYCLES,
     LGKM_RING,
     OPERATION_BYTES,
@@ -35,6 +36,7 @@ from engine.timing.records import (
     PROFILE_BYTES,
     SLOTS,
     SLOTS_PER_SIMD,
+    TIMED_WAVE,
     TIMED_WAVE_BYTES,
     VM_RING,
     Happening,
@@ -42,9 +44,12 @@ from engine.timing.records import (
     Unit,
     operation_at,
     profile_at,
+    timed_wave_at,
 )
 
-_BUSY_WAVE_BYTES = 320  # of a timed wave, as far as the start of `vm_done`
+# The parts of a timed wave and of a CU that most steps use.
+_BUSY_WAVE_BYTES = TIMED_WAVE.fields["vm_done"][1]  # type: ignore[index]
+_BUSY_CU_BYTES = COMPUTE_UNIT.fields["miss_cells"][1]  # type: ignore[index]
 
 
 @inlined
@@ -249,29 +254,36 @@ def _step_wave(chip: Any, die: Any, cu: Any, slot: int, now: int, until: int) ->
 
 
 @inlined
-def _prefetch_waves(cu: Any, until: int) -> None:
-    """Since its last turn, the other CUs have pushed this one out of the host's cache."""
+def _due_slots(cu: Any, until: int) -> int:
     due = 0
     for slot in range(SLOTS):
         due |= (cu.keys[slot] >> TIME_SHIFT < until) << slot
-    pending = due
-    while pending:
-        address = cu.waves + lowest_bit((pending,)) * TIMED_WAVE_BYTES
-        pending &= pending - 1
+    return due
+
+
+@inlined
+def prefetch_turns(after_next: int, following: Any, until: int) -> None:
+    """Since its last turn, the other CUs have pushed each out of the host's cache. So one turn
+    ahead come its waves, and two turns ahead the keys that tell which."""
+    for offset in range(0, _BUSY_CU_BYTES, 64):
+        prefetch((after_next + offset,))
+    following.due_slots = due = _due_slots(following, until)
+    while due:
+        address = following.waves + lowest_bit((due,)) * TIMED_WAVE_BYTES
+        due &= due - 1
         for offset in range(0, _BUSY_WAVE_BYTES, 64):
             prefetch((address + offset,))
-    while due:
-        wave = wave_in(cu, lowest_bit((due,)))
-        due &= due - 1
-        prefetch((wave.cursor,))
-        prefetch((wave.cursor + 64,))
 
 
 @internal
 def run_quantum(chip: Any, die: Any, cu: Any, until: int) -> int:
     """Returns the key of the CU's next wave."""
-    if next_key(cu) >> TIME_SHIFT < until:
-        _prefetch_waves(cu, until)
+    while cu.due_slots:
+        address = cu.waves + lowest_bit((cu.due_slots,)) * TIMED_WAVE_BYTES
+        wave, cu.due_slots = timed_wave_at(address), cu.due_slots & cu.due_slots - 1
+        prefetch((wave.cursor,))
+        prefetch((wave.cursor + 64,))
+        prefetch((address + _BUSY_WAVE_BYTES + 8 * (wave.vm_issued & VM_RING - 1),))
     while True:
         key = next_key(cu)
         if key >> TIME_SHIFT >= until or die.faulted | die.defers:

@@ -8,7 +8,8 @@ from engine.timing.records import LGKM_RING, PENDING, VM_RING
 
 @inlined
 def _when_at_most(done: Any, size: int, issued: int, outstanding: int) -> int:
-    return done[(issued - outstanding - 1) & (size - 1)] if issued > outstanding else 0
+    """0 if no more have been issued. The mask spares the host a branch that it cannot foresee."""
+    return done[(issued - outstanding - 1) & (size - 1)] & (outstanding - issued) >> 63
 
 
 @inlined

@@ -19,7 +19,7 @@ def note_use(cache: Any, ranks: int, way: int, is_streaming: int) -> None:
     own = _rank_at(ranks + 2 * way)
     if is_streaming:
         note_empty(cache, ranks, way)
-    else:
+    elif own.rank != cache.ways:
         old = np.int64(own.rank)
         close_gap((ranks, old))
         for first in range(16, cache.width, 16):
