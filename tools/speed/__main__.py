@@ -20,6 +20,7 @@ from tools.speed.table import print_table
 USUAL = {
     "full": partial(rates.summary, "full"),
     "functional": partial(rates.summary, "functional"),
+    "threads": rates.two_threads,
     "no_avx512": rates.without_avx512,
     "launch": api.tiny_launch,
     "growth": api.growth,

@@ -8,12 +8,14 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 from unittest import mock
 
 import psutil
+
+from engine.support.thread_count import THREADS_VARIABLE
 
 ROOT = Path(__file__).parents[2]
 MB = 1e6
@@ -27,12 +29,17 @@ class Cost(NamedTuple):
     peak_bytes: int  # resident, without child processes
 
 
+def on_threads(count: int) -> AbstractContextManager[object]:
+    return mock.patch.dict(os.environ, {THREADS_VARIABLE: str(count)})
+
+
 def cpu_seconds(work: Callable[[], object], repeats: int = 1) -> float:
-    """The least CPU time of some calls, with the compilers that they run."""
+    """The least CPU time of some calls on one thread, with the compilers that they run."""
     times = []
     for _ in range(repeats):
         started = _cpu_clock()
-        work()
+        with on_threads(1):
+            work()
         times.append(_cpu_clock() - started)
     return min(times)
 

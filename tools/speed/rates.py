@@ -1,4 +1,4 @@
-"""Wavefront instructions per CPU second inside launches. Neither fidelity here skips any."""
+"""Wavefront instructions per second inside launches. Neither fidelity here skips any."""
 
 import statistics
 import time
@@ -10,11 +10,12 @@ from unittest import mock
 import engine
 import experiments
 from tools.speed.fresh.hosts import FRESH
-from tools.speed.measure import in_new_process
+from tools.speed.measure import in_new_process, on_threads
 from tools.speed.table import Figure, Rival
 
 # GEMMs have sections of their own, and the copies launch nothing.
 _LEFT_OUT = ("gemm", "aiter_gemm", "memory_bandwidth", "pcie_bandwidth")
+_TOO_NARROW = ("cache_latency",)  # for a second thread: it has one wave
 _KNOWN_FINDINGS = {"tango_binomial_options": ["*:lds-race"]}
 SHIPPED = {
     name: experiments.find_benchmark(name)
@@ -30,6 +31,7 @@ LEAST_MEDIAN = {"full": 20, "functional": 80}
 LEAST_RATE = {"full": 2, "functional": 10}
 LEAST_FUNCTIONAL_ALU_RATE = 250
 MOST_CHECKER_COST = 5
+LEAST_GAIN_OF_TWO_THREADS = 1.7
 # MGPUSim 4.2 on its nearest programs. Where several were measured, this is the fastest.
 MGPUSIM = {
     "median": {"full": 0.02, "functional": 0.78},
@@ -41,18 +43,18 @@ MGPUSIM = {
 
 
 @cache
-def rate(name: str, fidelity: str, check: bool = False) -> float:
+def rate(name: str, fidelity: str, check: bool = False, threads: int = 1) -> float:
     """At the kernel's `busy` size, in M/s. A wrong output raises WrongResult."""
     seconds, launch = [], engine.Kernel.launch
 
     def timed_launch(*arguments: Any, **keywords: Any) -> engine.Run:
-        started = time.process_time()
+        started = time.perf_counter()
         run = launch(*arguments, **keywords)
-        seconds.append(time.process_time() - started)
+        seconds.append(time.perf_counter() - started)
         return run
 
     benchmark, gpu = KERNELS[name], engine.load_gpu("mi300x")
-    with mock.patch.object(engine.Kernel, "launch", timed_launch):
+    with mock.patch.object(engine.Kernel, "launch", timed_launch), on_threads(threads):
         accept = _KNOWN_FINDINGS.get(name, []) * check
         outcome = experiments.run_point(benchmark, benchmark.busy, gpu, fidelity, check, accept)
     return outcome.instructions / sum(seconds) / 1e6
@@ -87,6 +89,21 @@ def checker() -> Iterator[Figure]:
     what = f"checked against functional, median of {len(costs)} kernels"
     yield Figure(what, median, "times", at_most=MOST_CHECKER_COST)
     yield Figure(f"the worst of them: {worst}", costs[worst], "times")
+
+
+def two_threads() -> Iterator[Figure]:
+    """Amdahl's law gives the serial share, and from that the gain on more cores."""
+    for fidelity in FIDELITIES:
+        gains = {
+            name: rate(name, fidelity, threads=2) / rate(name, fidelity)
+            for name in KERNELS
+            if name not in _TOO_NARROW
+        }
+        median, least = statistics.median(gains.values()), min(gains, key=gains.__getitem__)
+        what = f"{fidelity}, two threads against one, median of {len(gains)} kernels"
+        yield Figure(what, median, "times", at_least=LEAST_GAIN_OF_TWO_THREADS)
+        yield Figure(f"{fidelity}, the least of them: {least}", gains[least], "times")
+        yield Figure(f"{fidelity}, serial share", 100 * max(2 / median - 1, 0), "%")
 
 
 def without_avx512() -> Iterator[Figure]:
