@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from engine.emulator.handlers.form import RECORD
-from engine.emulator.state import NO_CONFLICT, WAVE, Stop, Use
+from engine.emulator.state import NO_CONFLICT, VGPR_BYTES, WAVE, Stop, Use
 from engine.support.crew import fetch_add
 from engine.support.native import (
     call_back,
@@ -25,6 +25,8 @@ NEVER = 1 << 62
 _GLOBAL_STEP_TIME, _LDS_STEP_TIME, _DRIFT = 256, 1024, 64
 _USES = len(Use)
 _ID_PLACES = 6
+# The lists of addresses that end a WAVE are filled before each use.
+_SET_BYTES, _V0 = WAVE.fields["addresses"][1], WAVE.itemsize  # type: ignore[index]
 
 # What one runner of workgroups has done: a host thread, or a die of the timing model.
 RUNNER = np.dtype(
@@ -122,8 +124,11 @@ def start_group(launch: Any, runner: Any, group_id: int) -> int:
     first_scratch = group.scratch_place * launch.waves
     for index in range(launch.waves):
         at = wave_address(launch, address, index)
-        copy_bytes((at, launch.templates + index * launch.template_bytes, launch.template_bytes))
-        clear_bytes((at + launch.cleared_offset, launch.cleared_bytes))
+        template = launch.templates + index * launch.template_bytes
+        copy_bytes((at, template, _SET_BYTES))
+        copy_bytes((at + _V0, template + _V0, VGPR_BYTES))
+        if launch.cleared_bytes:
+            clear_bytes((at + launch.cleared_offset, launch.cleared_bytes))
         wave = wave_at(at)
         wave.lds, wave.vgpr_end, wave.time_limits = lds, launch.wave_bytes, address
         wave.scratch = launch.scratch + (first_scratch + index) * launch.scratch_wave_bytes

@@ -246,7 +246,7 @@ def test_a_kernel_is_compiled_once_hot_and_then_comes_from_the_cache(monkeypatch
     kernel.launch(1, 64, [data, np.int32(1000)])
     assert not stretches(kernel) and not notes
     settled = data.numpy()
-    kernel.launch(1, 64, [data, np.int32(20_000_000)])
+    kernel.launch(1, 64, [data, np.int32(10_000_000)])
     assert stretches(kernel)
     assert np.array_equal(data.numpy(), settled)
     assert stretches(gpu.load(code)["spin"]) == stretches(kernel)

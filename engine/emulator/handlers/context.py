@@ -1,10 +1,10 @@
 """What a handler is written against: operands by role, EXEC, and the ways to leave."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from engine.emulator.codegen.flow import first_match, leave, when
 from engine.emulator.codegen.function import Unsupported, current
-from engine.emulator.codegen.maths import join, lane_ids, split, to_conditions, to_mask, where
+from engine.emulator.codegen.maths import join, split, to_conditions, to_mask, where
 from engine.emulator.codegen.pointers import Pointer
 from engine.emulator.codegen.values import I32, I64, U32, U64, Type, Value, emit
 from engine.emulator.handlers.form import RECORD, VECTOR_ALU, Form, Shape
@@ -80,9 +80,9 @@ class Context:
     def index(self) -> Value:
         return self._record_field("index").load(U32).to(I64)
 
-    @property
-    def lane_ids(self) -> Value:
-        return lane_ids(self.lanes)
+    def by_lane(self, number: Callable[[int], int]) -> Value:
+        """A u32 for each lane, from its place in the wave."""
+        return U32.vector(map(number, range(self.lanes)))
 
     @property
     def mask_type(self) -> Type:

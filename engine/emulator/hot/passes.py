@@ -112,8 +112,8 @@ class Pass:
 
     def _write_loop(self, seen: list[HeldWave]) -> dict[int, Value]:
         """Returns the masks that it makes, each by its first SGPR."""
-        opening = self.items.index(self.vectors[0])
-        exec_mask = ScalarContext(self.vectors[0].step, self.start, seen[opening]).exec_mask
+        scalars = seen[self.items.index(self.vectors[0])]
+        exec_mask = ScalarContext(self.vectors[0].step, self.start, scalars).exec_mask
         function, lanes = current(), self.strip_lanes(4 if len(self.vectors) <= _SHORT_PASS else 2)
         before_loop = len(function.lines)
         with active_strips(self.wave_lanes, lanes, exec_mask) as strip:
@@ -138,6 +138,9 @@ class Pass:
 
             if exposed:
                 with when(met_nan, rarely=True):
+                    opening = StepContext(self.items[0].step, self.start)
+                    with when(strip.first == 0):
+                        opening.run(opening.record, opening.plain_record(self.record_count))
                     self.hand_over(strip)
                     last = StepContext(self.items[-1].step, self.start)
                     for first, mask in masks_so_far().items():

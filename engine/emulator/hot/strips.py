@@ -1,11 +1,11 @@
 """Vector instructions on a strip of a wave's lanes, whose values stay in host registers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from engine.emulator.codegen.flow import first_match, repeat, when
 from engine.emulator.codegen.function import Unsupported, current
-from engine.emulator.codegen.maths import lane_ids, split, to_conditions, to_mask
+from engine.emulator.codegen.maths import split, to_conditions, to_mask
 from engine.emulator.codegen.pointers import Pointer
 from engine.emulator.codegen.values import U32, U64, Type, Value
 from engine.emulator.hot.scalars import HeldWave, ScalarContext
@@ -80,9 +80,9 @@ class StripContext(ScalarContext):
         self._whole, self._strip = ScalarContext(step, step.position, wave), strip
         self.lanes = strip.lanes
 
-    @property
-    def lane_ids(self) -> Value:
-        return lane_ids(self.lanes) + self._strip.first.to(U32)
+    def by_lane(self, number: Callable[[int], int]) -> Value:
+        table = Pointer.to_table(U32, [number(lane) for lane in range(self._whole.lanes)])
+        return (table + self._strip.first * 4).load(U32, self.lanes)
 
     @property
     def exec_mask(self) -> Value:

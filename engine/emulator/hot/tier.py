@@ -19,7 +19,7 @@ from engine.support import disk_cache
 
 _TIER_VARIABLE = "WAVESWEEP_TIER"
 # Running this many instructions in stretches saves about the time that compiling them takes.
-_HEAT_FOR_A_BATCH, _HEAT_FOR_AN_INSTRUCTION = 3_000_000, 200_000
+_HEAT_FOR_A_BATCH, _HEAT_FOR_AN_INSTRUCTION = 6_000_000, 200_000
 _RETURNS_EXPECTED = 4  # a kernel that has come back is likely to come back again
 _LEAST_SAVED_HEAT = 500_000
 _ROUNDING_BITS = 0xF  # of MODE

@@ -30,8 +30,7 @@ def _write_lane(context: Context) -> None:
 
 def _define_count_below(half: str, first_lane: int) -> None:
     def count(mask: Value, start: Value, context: Context) -> Value:
-        lanes = context.lane_ids.signed - first_lane
-        below = where(lanes < 0, 0, where(lanes > 31, -1, (U32(1) << lanes) - 1))
+        below = context.by_lane(lambda lane: (1 << lane) - 1 >> first_lane & 0xFFFF_FFFF)
         return count_ones(mask & below) + start
 
     vector(f"v_mbcnt_{half}_u32_b32", U32, count)
