@@ -27,7 +27,7 @@ _FILLS_DST = re.compile(
     r"|ds_read(2|2st64)?_[bui]\d+$"
 )
 # Hosts convert halves faster to and from memory, as the handlers do, than between registers.
-_PACKED_HALVES = re.compile(r"v_pk_(add|mul)_f16")
+_HALF_ARITHMETIC = re.compile(r"v_(pk_add|pk_mul|pk_fmac?|fma)_f16")
 _IGNORES_VCC = re.compile(r"(global|flat|buffer|scratch|ds|s)_(?!cbranch_vcc|getreg)|v_mfma|v_read")
 
 
@@ -72,7 +72,7 @@ def _trial(form: Form, handler: Routine) -> tuple[Effects | None, dict[str, int]
     it is of Kind.OTHER, and where each operand was."""
     is_scalar = form.encoding.name.startswith("SOP")
     is_skipped = form.setting.skips_values and form.name.startswith("v_mfma")
-    is_arithmetic = form.encoding in VECTOR_ALU and not _PACKED_HALVES.match(form.name)
+    is_arithmetic = form.encoding in VECTOR_ALU and not _HALF_ARITHMETIC.match(form.name)
     if not (is_scalar or is_skipped or is_arithmetic):
         return None, {}
     spares = [_FIRST_SPARE + _ROOM * n for n in range(len(form.slot_names))]

@@ -22,9 +22,10 @@ from engine.emulator.hot.steps import Step, StepContext, members
 from engine.emulator.hot.strips import Strip, StripContext, active_strips
 from engine.emulator.state import EXEC
 
-_SHORT_PASS, _LONGEST_PASS = 3, 48
-# A strip is several host vectors wide, which hides latency, if all their values fit in this many.
-_HOST_REGISTERS = 10
+_SHORT_PASS, _LONGEST_PASS, _SHORT_CHAIN = 3, 48, 8
+# A strip is several host vectors wide, which hides latency, if all their values fit in this many
+# registers. In one long chain of results, the wait costs more than spilling some.
+_HOST_REGISTERS, _HOST_REGISTERS_IN_A_CHAIN = 10, 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,11 +83,15 @@ class Pass:
 
     def strip_lanes(self, most_vectors: int, held: int = 0) -> int:
         """`held` has the registers that are in host registers from the start."""
-        most = 1
+        most, depths = 1, dict[int, int]()
         for item in self.vectors:
             held = (held | item.effects.overwrites) & item.live
             most = max(most, (held & ~SGPRS).bit_count())
-        while most_vectors > 1 and most * most_vectors > _HOST_REGISTERS:
+            depth = 1 + max((depths.get(n, 0) for n in members(item.effects.reads)), default=0)
+            depths |= dict.fromkeys(members(item.effects.overwrites), depth)
+        is_chain = max(depths.values(), default=0) > max(len(self.vectors) // 3, _SHORT_CHAIN)
+        room = _HOST_REGISTERS_IN_A_CHAIN if is_chain else _HOST_REGISTERS
+        while most_vectors > 1 and most * most_vectors > room:
             most_vectors //= 2
         return min(jit().vector_dwords * most_vectors, self.wave_lanes)
 
