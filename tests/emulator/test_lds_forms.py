@@ -84,8 +84,11 @@ PULL = snippets.add("ds_bpermute_b32 v8, v0, v8 offset:8")
 PUSH = snippets.add("ds_permute_b32 v8, v0, v8 offset:8")
 
 
-def test_bpermute_pulls_zero_from_inactive_lanes():
+@pytest.mark.parametrize("sources", [None, LANES ^ 5, LANES ^ 41, LANES * 0 + 9, LANES + 3])
+def test_bpermute_pulls_zero_from_inactive_lanes(sources):
     wave = PULL()
+    if sources is not None:
+        wave.v[0] = (sources + 62) * 4
     wave.activate(LANES % 5 != 0)
     pulled = (wave.v[8] * wave.active)[(wave.v[0] // 4 + 2) % 64]
     expected = np.where(wave.active, pulled, wave.v[8])

@@ -1,10 +1,11 @@
 """DS instructions that exchange data between lanes. An inactive source gives 0."""
 
-from functools import partial
+from functools import partial, reduce
+from operator import or_
 
 from engine.emulator.access.transfers import Transfer, move, staged
-from engine.emulator.codegen.flow import each_lane
-from engine.emulator.codegen.maths import concatenate, to_conditions, where
+from engine.emulator.codegen.flow import each_lane, first_match
+from engine.emulator.codegen.maths import any_lane, concatenate, to_conditions, vector_of, where
 from engine.emulator.codegen.values import U32, Value, intrinsic
 from engine.emulator.handlers.context import Context
 from engine.emulator.handlers.memory_operands import begin_access
@@ -13,6 +14,7 @@ from engine.emulator.semantics.lds import at_address
 from engine.emulator.state import Access
 
 _GROUP = 16  # lanes that a transposing read works across
+_BLOCK, _BLOCK_BYTES = 8, 32
 
 
 def _from_active_lanes(context: Context, role: str) -> Value:
@@ -27,7 +29,20 @@ def _lane_offsets(context: Context) -> Value:
 def _pull(context: Context) -> None:
     sources = staged(_from_active_lanes(context, "data"))
     offsets, results = staged(_lane_offsets(context)), context.registers("dst", 1)
-    move(Transfer(Access.LOAD, 4), context.wave, sources, offsets, context.exec_mask, results)
+    starts = range(0, 4 * context.lanes, _BLOCK_BYTES)
+    leads = [(offsets + start).load(U32) & -_BLOCK_BYTES for start in starts]
+    within = [(offsets + n).load(U32, _BLOCK) ^ lead for n, lead in zip(starts, leads, strict=True)]
+    with first_match() as case:
+        # In a butterfly or a broadcast each block of lanes reads from one, as a host can.
+        with case(~any_lane(reduce(or_, within) >= _BLOCK_BYTES)):
+            blocks = [(sources + lead).load(U32, _BLOCK) for lead in leads]
+            context.write("dst", concatenate(list(map(_picked, blocks, within))))
+        move(Transfer(Access.LOAD, 4), context.wave, sources, offsets, context.exec_mask, results)
+
+
+def _picked(block: Value, offsets: Value) -> Value:
+    lanes = offsets >> 2
+    return vector_of((block[lanes[n]] for n in range(_BLOCK)), _BLOCK)
 
 
 @handles("ds_permute_b32")
