@@ -71,9 +71,8 @@ def _trial(form: Form, handler: Routine) -> tuple[Effects | None, dict[str, int]
     """Write the definition on spare registers and throw the code away. Gives its effects, unless
     it is of Kind.OTHER, and where each operand was."""
     is_scalar = form.encoding.name.startswith("SOP")
-    is_skipped = form.setting.skips_values and form.name.startswith("v_mfma")
     is_arithmetic = form.encoding in VECTOR_ALU and not _HALF_ARITHMETIC.match(form.name)
-    if not (is_scalar or is_skipped or is_arithmetic):
+    if not (is_scalar or is_arithmetic):
         return None, {}
     spares = [_FIRST_SPARE + _ROOM * n for n in range(len(form.slot_names))]
     for n, shape in enumerate(form.shapes):

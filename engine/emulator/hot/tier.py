@@ -20,7 +20,8 @@ from engine.support import disk_cache
 _TIER_VARIABLE = "WAVESWEEP_TIER"
 # Running this many instructions in stretches saves about the time that compiling them takes.
 _HEAT_FOR_A_BATCH, _HEAT_FOR_AN_INSTRUCTION = 6_000_000, 200_000
-_RETURNS_EXPECTED = 4  # a kernel that has come back is likely to come back again
+# A kernel that has come back is likely to come back again. That guess may cost half a second.
+_RETURNS_EXPECTED, _MOST_GUESSED_HEAT = 4, 100_000_000
 _LEAST_SAVED_HEAT = 500_000
 _ROUNDING_BITS = 0xF  # of MODE
 
@@ -64,7 +65,7 @@ class Tier:
         self._heat += instructions
         if self._is_done or self._heat < _LEAST_SAVED_HEAT:
             return
-        expected += _RETURNS_EXPECTED * self._earlier_heat
+        expected += min(_RETURNS_EXPECTED * self._earlier_heat, _MOST_GUESSED_HEAT)
         looped, budget = self._stretches.looped, self._heat + expected - _HEAT_FOR_A_BATCH
         if budget >= len(self._steps) * _HEAT_FOR_AN_INSTRUCTION:
             self._use_all()
@@ -103,10 +104,10 @@ def _write_note(name: str, note: bytes) -> None:
 
 
 def _suits(step: Step) -> bool:
+    """A kernel without its values has too little arithmetic left."""
     setting = step.form.setting
-    return not (
-        setting.indexes_vgprs or setting.skips_vectors or setting.unusual_mode & _ROUNDING_BITS
-    )
+    is_unusual = setting.indexes_vgprs or setting.skips_vectors
+    return not (is_unusual or setting.unusual_mode & _ROUNDING_BITS or setting.skips_values)
 
 
 def _digest(steps: Sequence[Step | None], entry: int) -> str:
