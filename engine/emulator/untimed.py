@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from engine.emulator.faults import drive
 from engine.emulator.launch import Launch
 from engine.emulator.scheduler import (
     RUNNER,
@@ -24,6 +23,7 @@ from engine.emulator.scheduler import (
     wave_address,
     wave_at,
 )
+from engine.emulator.slices import drive
 from engine.emulator.state import Stop
 from engine.support.crew import (
     await_earlier_tasks,

@@ -18,9 +18,10 @@ from engine.profile.formulas import Totals
 from engine.profile.instructions import ProfileRow, profile_of
 from engine.runtime.buffer import Buffer
 from engine.runtime.executor import Executor, Run, event_reading
-from engine.timing.chip import Chip, Tally
+from engine.timing.chip import Chip
 from engine.timing.cu.operations import build_operations
 from engine.timing.power import Governor, add_load
+from engine.timing.tally import Tally
 from engine.timing.totals import executions_of, totals_of
 
 

@@ -21,8 +21,9 @@ from engine.sampling.scouts import Feature
 from engine.sampling.survey import Survey
 from engine.sampling.windows import off_die_use, time_windows
 from engine.support.integers import divide_up
-from engine.timing.chip import Chip, Tally
+from engine.timing.chip import Chip
 from engine.timing.records import Unit
+from engine.timing.tally import Tally
 from engine.timing.totals import executions_of
 
 # What each saving is seen to cost even when nothing speaks against it, as shares of the time.

@@ -5,9 +5,9 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from engine.emulator.faults import drive
 from engine.emulator.launch import Launch
 from engine.emulator.scheduler import NEVER
+from engine.emulator.slices import drive
 from engine.gpu import LINE_BYTES
 from engine.sampling.cuts import Cut
 from engine.sampling.journal import Journal

@@ -13,7 +13,8 @@ import numpy as np
 
 from engine.gpu import GpuConfig
 from engine.profile.resources import OFF_DIE, utilization
-from engine.timing.chip import Chip, Tally
+from engine.timing.chip import Chip
+from engine.timing.tally import Tally
 
 _MOST_WINDOWS = 4
 _MOST_SHARE = 0.6

@@ -1,20 +1,17 @@
 """The timing model of one GPU: its memory, its parameters, and running a launch on it."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from engine.emulator.faults import drive
 from engine.emulator.launch import Launch
 from engine.emulator.scheduler import NEVER
+from engine.emulator.slices import drive
 from engine.errors import ConfigError
 from engine.gpu import GPU_POLICIES, LINE_BYTES, LINE_SHIFT, SECTOR_BYTES, GpuConfig
-from engine.profile.formulas import Totals
 from engine.support.crew import crew
 from engine.support.host_memory import LazyBytes, Workspace, address_of, aligned_zeros
 from engine.support.integers import divide_up, round_up
@@ -26,48 +23,19 @@ from engine.timing.memory.infinity_cache import DIRTY_SHIFT
 from engine.timing.memory.residency import displace_l2s, displace_lines, drop_from_l2s, set_lines
 from engine.timing.memory.tags import BOTH_SECTORS, WAY_BYTES
 from engine.timing.parameters import field_values
-from engine.timing.records import EVENTS, PROFILE, SLOTS
+from engine.timing.records import PROFILE, SLOTS
+from engine.timing.tally import EVENT_COUNT, Tally
 from engine.timing.trace import new_observer_state, record_access
 
 if TYPE_CHECKING:
     from engine.timing.meter.meter import Meter
 
-_EVENT_COUNT = EVENTS.itemsize // 8
 _LONGEST_QUANTUM = 256
 _LEAST_SHARED_GROUPS = 128  # a smaller launch starts on one thread
 _REQUESTS_PER_CU = 1024  # in a quantum. A die that has sent so many waits for the next.
 _MOST_REQUESTS_OF_AN_INSTRUCTION = 2048
 _SLAB_BYTES = 16 << 20
 _workspace = Workspace()  # the timed waves and their traces
-
-
-@dataclass(frozen=True)
-class Tally:
-    """What a stretch of simulation counted, as one vector, so that sampling can do sums on it."""
-
-    vector: np.ndarray
-
-    @property
-    def events(self) -> np.void:
-        return self.vector[:_EVENT_COUNT].view(EVENTS)[0]
-
-    @property
-    def issues_and_stalls(self) -> np.ndarray:
-        return self.vector[_EVENT_COUNT:]
-
-    @property
-    def issues(self) -> np.ndarray:
-        return self.vector[_EVENT_COUNT::2]
-
-    @property
-    def stall_cycles(self) -> np.ndarray:
-        return self.vector[_EVENT_COUNT + 1 :: 2]
-
-    def totals(self) -> Totals:
-        """The events by name."""
-        return defaultdict(
-            float, zip(EVENTS.names or (), self.vector[:_EVENT_COUNT].tolist(), strict=True)
-        )
 
 
 def _lines(offset: int, size: int) -> tuple[int, int]:
@@ -358,7 +326,7 @@ class Chip:
         self._debts = self._dies[["request_count", "dirtied", "cleaned"]]
         self._dies["index"] = np.arange(gpu.xcds)
         self._workspace_offsets = np.arange(gpu.xcds) * cus * CU_WORKSPACE_BYTES
-        self._die_events = self._dies.view(np.float64).reshape(gpu.xcds, -1)[:, :_EVENT_COUNT]
+        self._die_events = self._dies.view(np.float64).reshape(gpu.xcds, -1)[:, :EVENT_COUNT]
         self._observers = [new_observer_state(gpu.lds_banks) for _ in self._dies]
         self._dies["observer_state"] = list(map(address_of, self._observers))
         give("compute_units", cus * records.COMPUTE_UNIT_BYTES)
@@ -392,7 +360,7 @@ class Chip:
 
     def _build_fabric(self) -> None:
         gpu, state = self.gpu, self._state
-        self._fabric_events = self._fabric.view(np.float64).reshape(gpu.xcds, -1)[:, :_EVENT_COUNT]
+        self._fabric_events = self._fabric.view(np.float64).reshape(gpu.xcds, -1)[:, :EVENT_COUNT]
         size = gpu.xcds * self._most_requests * records.PROBE_BYTES
         self._probes = LazyBytes(gpu.xcds * size)  # sparse, so without huge pages
         self._fabric["probes"] = self._probes.address + np.arange(gpu.xcds) * size

@@ -7,8 +7,8 @@ import numpy as np
 from engine.emulator.launch import Launch
 from engine.profile.counters import LIMITED_BY
 from engine.profile.formulas import Totals
-from engine.timing.chip import Tally
 from engine.timing.records import OPERATION, VM_RING, Inputs, Unit
+from engine.timing.tally import Tally
 
 _MIX = {
     "valu": [Unit.VALU],

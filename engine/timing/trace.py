@@ -52,28 +52,27 @@ def new_observer_state(lds_banks: int, extra: int = 0) -> np.ndarray:
 
 
 @inlined
-def coalesce(output: int, addresses: int, lanes: int, lane_bytes: int, shift: int) -> int:
-    """List the blocks that lanes ask for. The hardware merges only neighbours' requests."""
-    blocks = u32_at(output)
-    crossing = block_crossings((addresses, shift, lane_bytes)) & lanes
-    asking = (block_changes((addresses, shift)) | ~(lanes << 1)) & lanes | crossing
+def _coalesce(lines: Any, addresses: int, lanes: int, lane_bytes: int) -> int:
+    """List the lines that lanes ask for. The hardware merges only neighbours' requests."""
+    crossing = block_crossings((addresses, LINE_SHIFT, lane_bytes)) & lanes
+    asking = (block_changes((addresses, LINE_SHIFT)) | ~(lanes << 1)) & lanes | crossing
     count, previous = 0, -1
     while asking:
         lane = lowest_bit((asking,))
         asking &= asking - 1
-        block = i64_at(addresses)[lane] >> shift
-        blocks[count] = block
-        count += block != previous
-        previous = block
+        line = i64_at(addresses)[lane] >> LINE_SHIFT
+        lines[count] = line
+        count += line != previous
+        previous = line
         if crossing >> lane & 1:
-            blocks[count] = previous = block + 1
+            lines[count] = previous = line + 1
             count += 1
     return count
 
 
 @inlined
 def _lines_of_runs(lines: Any, addresses: int, lanes: int, lane_bytes: int, joined: int) -> int:
-    """As `coalesce`, but quicker if most lanes are `joined` to the bytes of the lane below."""
+    """As `_coalesce`, but quicker if most lanes are `joined` to the bytes of the lane below."""
     starts, ends = lanes & ~joined, lanes & ~(joined >> 1 & 0x7FFF_FFFF_FFFF_FFFF)
     count, previous = 0, -1
     while starts:
@@ -143,7 +142,7 @@ def _record_vector(wave: Any, addresses: int, access: int, lanes: int, lane_byte
     if access == Access.LOAD and count_bits((lanes & ~joined,)) <= _FEW_RUNS:
         count = _lines_of_runs(u32_at(blocks), addresses, lanes, lane_bytes, joined)
     elif access == Access.LOAD:
-        count = coalesce(blocks, addresses, lanes, lane_bytes, LINE_SHIFT)
+        count = _coalesce(u32_at(blocks), addresses, lanes, lane_bytes)
     elif access == Access.STORE:
         count = _written_dwords(u32_at(blocks), addresses, lanes, lane_bytes, follows)
     else:

@@ -115,9 +115,9 @@ def test_other_threads_do_take_part(fidelity):
 @pytest.mark.parametrize("fidelity", ["functional", "full"])
 def test_the_number_may_change_during_a_launch(fidelity, monkeypatch):
     counts = iter([1, 4, 2, 9, 1, 3] * 100)
-    monkeypatch.setattr("engine.emulator.faults.default_threads", lambda: next(counts))
-    monkeypatch.setattr("engine.emulator.faults.SLICE_INSTRUCTIONS", 30_000)
-    monkeypatch.setattr("engine.emulator.faults._FIRST_SLICE", 10_000)
+    monkeypatch.setattr("engine.emulator.slices.default_threads", lambda: next(counts))
+    monkeypatch.setattr("engine.emulator.slices.SLICE_INSTRUCTIONS", 30_000)
+    monkeypatch.setattr("engine.emulator.slices._FIRST_SLICE", 10_000)
     assert all_that_shows("tickets", fidelity, None) == all_that_shows("tickets", fidelity, 1)
     assert len(list(counts)) < 597
 
