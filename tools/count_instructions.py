@@ -15,7 +15,7 @@ from collections import Counter
 from importlib.resources import files
 from typing import NamedTuple
 
-from engine.emulator.program import DEFINITIONS
+from engine.emulator.translation import DEFINITIONS
 from engine.isa.table import load_table
 
 EXCLUSIONS = {

@@ -37,6 +37,9 @@ class CodeObject:
     expects_no_sram_ecc: bool = False  # built for `sramecc-`, where d16 loads keep the other half
     line_tables: tuple[tuple[int, bytes], ...] = field(default=(), repr=False, compare=False)
 
+    def __hash__(self) -> int:
+        return hash(self.segments)
+
     @cached_property
     def lines(self) -> SourceLines:
         return SourceLines(self.line_tables)

@@ -16,6 +16,7 @@ from engine.loader.toolchain import assemble, compile_hip, declared_target, open
 _HIP_SUFFIXES = (".hip", ".cu", ".cpp", ".cc", ".cxx", ".c", ".h", ".hpp", ".cuh")
 _ASSEMBLY_SUFFIXES = (".s", ".asm")
 _PAGE_BYTES = 4096
+REMEMBERED_CODE_OBJECTS = 64  # a tuning sweep comes back to each of its candidates
 _MOST_REMEMBERED_BYTES = 2**20
 
 
@@ -93,4 +94,4 @@ def _read_binary(data: bytes, arch: str | None) -> CodeObject:
     return join(parts)
 
 
-_read_remembered = functools.lru_cache(maxsize=16)(_read_binary)
+_read_remembered = functools.lru_cache(REMEMBERED_CODE_OBJECTS)(_read_binary)

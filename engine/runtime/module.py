@@ -16,7 +16,7 @@ from numpy.typing import DTypeLike
 from engine.emulator.arguments import Dimensions
 from engine.emulator.launch import Launch, dimensions
 from engine.emulator.memory import DeviceMemory
-from engine.emulator.program import build_program
+from engine.emulator.program import Program
 from engine.errors import LaunchError, UnknownSymbolError
 from engine.loader import CodeObject, KernelInfo
 from engine.runtime.buffer import Buffer
@@ -51,7 +51,7 @@ class Kernel:
         self.info = info
         self._parts, self._image, self._lines = module.parts, module.image, module.code.lines
         self._console = Console(module.code, module.image)
-        program = build_program(module.code, info, module.image.address, skips_values)
+        program = Program(module.code, info, module.image.address, skips_values)
         self._prepared = functools.lru_cache(_REMEMBERED_SHAPES)(
             functools.partial(Launch, module.parts.executor.gpu, module.image.memory, info, program)
         )

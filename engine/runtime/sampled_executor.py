@@ -14,7 +14,7 @@ from engine.gpu import GpuConfig
 from engine.runtime.buffer import Buffer
 from engine.runtime.executor import run_functionally
 from engine.runtime.timed_executor import TimedExecutor, Timing, difference
-from engine.sampling.habits import Habits, argument_words, pointers_of
+from engine.sampling.habits import argument_words, habits_of, pointers_of
 from engine.sampling.recurrence import Recurrence
 from engine.sampling.sampler import ACCEPTED_ERROR, LEAST_GROUPS, Sampler
 
@@ -30,7 +30,6 @@ _LEAST_ERROR = 0.015  # skipped work leaves the caches nearly, but not quite, as
 class SampledExecutor(TimedExecutor):
     def __init__(self, gpu: GpuConfig, lazy_loading: bool) -> None:
         super().__init__(gpu, lazy_loading)
-        self._habits: weakref.WeakKeyDictionary[Launch, Habits] = weakref.WeakKeyDictionary()
         self._group_efforts: weakref.WeakKeyDictionary[Launch, float] = weakref.WeakKeyDictionary()
         self._recurrence: Recurrence[Timing] = Recurrence()
         self._costly_timings: dict[object, Timing] = {}  # by the work before, and the step
@@ -129,17 +128,12 @@ class SampledExecutor(TimedExecutor):
         for written in self._written:
             written.append(destination.allocation)
 
-    def _habits_of(self, launch: Launch) -> Habits:
-        if launch not in self._habits:
-            self._habits[launch] = Habits(launch)
-        return self._habits[launch]
-
     def _step_of(self, launch: Launch) -> tuple[object, float]:
         """What must match for a launch to be like another, and how many such may go untimed.
 
         A buffer counts by its size and by how lately it was used, not by where it lies.
         """
-        habits, arguments, buffers = self._habits_of(launch), argument_words(launch).copy(), []
+        habits, arguments, buffers = habits_of(launch), argument_words(launch).copy(), []
         self._steps += 1
         for place, buffer in pointers_of(launch).items():
             arguments[place] -= buffer.address
@@ -159,7 +153,7 @@ class SampledExecutor(TimedExecutor):
         estimate, sampler = None, None
         is_cheap = launch.groups * self._group_efforts.get(launch, math.inf) < _SURELY_CHEAP_EFFORT
         if launch.groups >= LEAST_GROUPS and not (is_cheap or launch.may_call_host):
-            sampler = Sampler(self.chip, launch, operations, self._habits_of(launch))
+            sampler = Sampler(self.chip, launch, operations, habits_of(launch))
             estimate = sampler.estimate(is_warm_up=bool(self._written))
             self.executed_instructions += sampler.executed_instructions
         if sampler and estimate:
@@ -173,16 +167,16 @@ class SampledExecutor(TimedExecutor):
             self._effort += _LAUNCH_EFFORT + effort
             self._group_efforts[launch] = effort / launch.groups
             if self._has_spoilt and any(
-                each.incomplete for each in self._habits_of(launch).read_by(launch)
+                each.incomplete for each in habits_of(launch).read_by(launch)
             ):
-                self._spoil(self._habits_of(launch).written_by(launch))
+                self._spoil(habits_of(launch).written_by(launch))
         self._note_writes(launch)
         return timing
 
     def _note_writes(self, launch: Launch) -> None:
         for written in self._written:
             written += (
-                each for each in self._habits_of(launch).written_by(launch) if each not in written
+                each for each in habits_of(launch).written_by(launch) if each not in written
             )
 
     def _skip(self, launch: Launch, sampler: Sampler | None) -> None:
@@ -190,13 +184,13 @@ class SampledExecutor(TimedExecutor):
         self.sampled = True
         if sampler and sampler.survey and sampler.survey.is_whole:
             sampler.survey.journal.swap()
-            habits = self._habits_of(launch)
+            habits = habits_of(launch)
             if any(each.incomplete for each in habits.read_by(launch)):
                 self._spoil(habits.written_by(launch))
         elif self.completes_outputs:
             self.executed_instructions += run_functionally(launch)
         else:
-            self._spoil(self._habits_of(launch).written_by(launch))
+            self._spoil(habits_of(launch).written_by(launch))
 
     def _spoil(self, allocations: Iterable[Allocation]) -> None:
         self.sampled = self._has_spoilt = True

@@ -1,6 +1,5 @@
 """An executor that keeps the device's clock: launches, copies, waits and the events round them."""
 
-import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -19,7 +18,7 @@ from engine.profile.instructions import ProfileRow, profile_of
 from engine.runtime.buffer import Buffer
 from engine.runtime.executor import Executor, Run, event_reading
 from engine.timing.chip import Chip
-from engine.timing.cu.operations import build_operations
+from engine.timing.cu.operations import operations_of
 from engine.timing.power import Governor, add_load
 from engine.timing.tally import Tally
 from engine.timing.totals import executions_of, totals_of
@@ -67,9 +66,6 @@ class TimedExecutor(Executor):
         self._loading_us = gpu.first_launch_us if lazy_loading else 0.0
         self._has_just_waited = False
         self._pinned_us: list[float] | None = None  # of the copies to the host, and to the device
-        self._operations: weakref.WeakKeyDictionary[Launch, np.ndarray] = (
-            weakref.WeakKeyDictionary()
-        )
 
     @property
     def now_us(self) -> float:
@@ -107,11 +103,11 @@ class TimedExecutor(Executor):
 
     def launch(self, launch: Launch) -> Run:
         gpu = self.gpu
-        if launch not in self._operations:
-            self._operations[launch] = build_operations(launch.program.instructions, gpu)
         self._queue()
         self.chip.set_clock(int(self.now_us * gpu.clock_mhz))
-        timing = (self.profiler or self).time(launch, self._operations[launch])
+        timing = (self.profiler or self).time(
+            launch, operations_of(launch.program.translation, gpu)
+        )
         kernel_us, slowdown = self.governor.run(timing.totals)
         stream_us = gpu.launch_us + kernel_us + self._loading_us
         self.governor.rest(stream_us - kernel_us)

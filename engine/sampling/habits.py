@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from functools import reduce
 from operator import or_
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from engine.emulator.launch import Launch
 from engine.emulator.memory import Allocation
+from engine.emulator.translation import Translation
 from engine.sampling.control_flow import ControlFlow
 from engine.sampling.origins import (
     ALL_DWORDS,
@@ -122,3 +124,13 @@ class Habits:
                 )
             found |= {each.offset: each for each in named}
         return list(found.values())
+
+
+_known: WeakKeyDictionary[Translation, Habits] = WeakKeyDictionary()
+
+
+def habits_of(launch: Launch) -> Habits:
+    translation = launch.program.translation
+    if translation not in _known:
+        _known[translation] = Habits(launch)
+    return _known[translation]

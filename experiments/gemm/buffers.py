@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -58,8 +58,10 @@ class GemmBuffers:
         if inputs is not None:
             self._fill(inputs)
 
-    def launch(self, kernel: Kernel) -> Run:
+    def launch(self, kernel: Kernel, first_step_only: bool = False) -> Run:
         problem = self._problem
+        if first_step_only:
+            problem = replace(problem, K=min(problem.K, self._solution.tile[2]))
         workgroups = tiling.workgroup_count(self._solution, problem, self._compute_units)
         arguments = [
             *self._operand_arguments("A"),

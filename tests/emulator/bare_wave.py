@@ -6,7 +6,7 @@ import functools
 import numpy as np
 
 from engine.emulator.handlers.mode import DEFAULT_MODE
-from engine.emulator.program import build_program
+from engine.emulator.program import Program
 from engine.emulator.state import ARENA_BASE, ARENA_BYTES, EXEC, PAGE_SHIFT, WAVE, Access, Stop, Use
 from engine.loader import assemble, load_code_object
 
@@ -57,7 +57,7 @@ class Snippets:
         body = "\n".join(f"{text}\ns_endpgm" for text in self.texts)
         binary = assemble(KERNEL.format(body=body, vgprs=VGPRS), self.arch)
         code = load_code_object(binary, self.arch)
-        return build_program(code, code.kernel("snippets"), ARENA_BASE)
+        return Program(code, code.kernel("snippets"), ARENA_BASE)
 
     def _wave(self, number, seed=0):
         ends = [n for n, item in enumerate(self.program.instructions) if item.name == "s_endpgm"]

@@ -10,7 +10,7 @@ import pytest
 
 import engine
 import experiments
-from engine.emulator import program as programs
+from engine.emulator import translation
 from engine.emulator.hot import tier
 from engine.emulator.state import VCC, Stop
 from engine.errors import ConfigError
@@ -78,7 +78,7 @@ def choices(arch):
         if item.encoding.name.startswith(("VOP", "SOP1", "SOP2", "SOPC"))
         and not any(word in item.name for word in ("pc_", "_idx", "skip", "fork", "join"))
     ]
-    unsupported = program_of(alu, arch)._reasons
+    unsupported = program_of(alu, arch).translation.reasons
     rare = [item for n, item in enumerate(alu) if n not in unsupported]
     return assembled(COMMON, arch), rare
 
@@ -96,7 +96,8 @@ def program_of(instructions, arch):
     snippets = Snippets(arch)
     snippets.add("")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(programs, "decode_reachable", lambda *_: placed)
+        patch.setattr(translation, "decode_reachable", lambda *_: placed)
+        patch.setattr(translation, "_MOST_REMEMBERED_BYTES", 0)
         return snippets.program
 
 

@@ -141,3 +141,16 @@ def test_every_option_is_a_sweep_parameter():
     assert outcome.sim_ms > 0
     with pytest.raises(experiments.InvalidPoint, match="wgts=48x64x64"):
         gemm.resolve({"wgts": "48x64x64"}, gpu)
+
+
+def test_a_settled_launch_on_rotating_copies_is_whole():
+    case = Combination.of(TUNED | {"M": 256, "N": 256, "K": 1024})
+
+    def measure(**options):
+        protocol = run.Protocol.from_options({"noCheck": False} | options)
+        return run.benchmark(generate(case.solution), case.problem, case.gpu, protocol, "full")
+
+    settled, plain = measure(settled=True), measure(num_warmup=1, num_outer=1, num_inner=1)
+    assert settled.verified
+    assert settled.counters["instructions"] == plain.counters["instructions"]
+    assert settled.time_ms == pytest.approx(plain.time_ms, rel=0.05)

@@ -12,7 +12,7 @@ from engine.emulator.occupancy import Occupancy
 from engine.errors import KernelFault, OutOfMemoryError
 from engine.runtime.sampled_executor import SampledExecutor
 from engine.runtime.timed_executor import TimedExecutor, Timing
-from engine.sampling.habits import Habits
+from engine.sampling.habits import habits_of
 from engine.sampling.journal import Journal
 from engine.sampling.sampler import LEAST_GROUPS, Sampler
 from engine.timing.meter.meter import Meter
@@ -42,7 +42,7 @@ class Rehearsal:
         self._executor, self._launch, self._operations = executor, launch, operations
         self._restore = restore
         may_sample = isinstance(executor, SampledExecutor) and launch.groups >= LEAST_GROUPS
-        self._habits = Habits(launch) if may_sample else None
+        self._habits = habits_of(launch) if may_sample else None
 
     def measure(self, new_meter: Callable[[], Meter]) -> tuple[Meter, Timing]:
         """If this is not sampled, then nor are the trials that follow."""

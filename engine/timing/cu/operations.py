@@ -2,9 +2,11 @@
 
 import re
 from itertools import pairwise
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from engine.emulator.translation import Translation
 from engine.gpu import GpuConfig
 from engine.isa.instruction import Encoding, File, Instruction
 from engine.isa.matrix import MFMA, matrix_cycles
@@ -43,8 +45,19 @@ def unit_of(instruction: Instruction) -> Unit:
     return Unit.SALU
 
 
-def build_operations(instructions: list[Instruction], gpu: GpuConfig) -> np.ndarray:
-    """One OPERATION per instruction, and one for the record that follows them."""
+_latest: WeakKeyDictionary[Translation, tuple[GpuConfig, np.ndarray]] = WeakKeyDictionary()
+
+
+def operations_of(translation: Translation, gpu: GpuConfig) -> np.ndarray:
+    """One OPERATION per instruction, and one for the record that follows them. Devices share it."""
+    latest = _latest.get(translation)
+    if latest is None or not (latest[0] is gpu or latest[0] == gpu):
+        latest = gpu, _build_operations(translation.instructions, gpu)
+    _latest[translation] = gpu, latest[1]
+    return latest[1]
+
+
+def _build_operations(instructions: list[Instruction], gpu: GpuConfig) -> np.ndarray:
     rows = [_describe(instruction, gpu) for instruction in instructions]
     _keep_packed_work_out_of_shadows(instructions, rows)
     for index in reversed(range(len(rows) - 1)):
