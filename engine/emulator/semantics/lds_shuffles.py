@@ -5,7 +5,9 @@ from operator import or_
 
 from engine.emulator.access.transfers import Transfer, move, staged
 from engine.emulator.codegen.flow import each_lane, first_match
+from engine.emulator.codegen.jit import jit
 from engine.emulator.codegen.maths import any_lane, concatenate, to_conditions, vector_of, where
+from engine.emulator.codegen.pointers import Pointer
 from engine.emulator.codegen.values import U32, Value, intrinsic
 from engine.emulator.handlers.context import Context
 from engine.emulator.handlers.memory_operands import begin_access
@@ -14,7 +16,7 @@ from engine.emulator.semantics.lds import at_address
 from engine.emulator.state import Access
 
 _GROUP = 16  # lanes that a transposing read works across
-_BLOCK, _BLOCK_BYTES = 8, 32
+_FEW_BLOCKS = 4  # host vectors to a register, all of which are quicker to try than to choose from
 
 
 def _from_active_lanes(context: Context, role: str) -> Value:
@@ -27,22 +29,36 @@ def _lane_offsets(context: Context) -> Value:
 
 @handles("ds_bpermute_b32")
 def _pull(context: Context) -> None:
-    sources = staged(_from_active_lanes(context, "data"))
-    offsets, results = staged(_lane_offsets(context)), context.registers("dst", 1)
-    starts = range(0, 4 * context.lanes, _BLOCK_BYTES)
-    leads = [(offsets + start).load(U32) & -_BLOCK_BYTES for start in starts]
-    within = [(offsets + n).load(U32, _BLOCK) ^ lead for n, lead in zip(starts, leads, strict=True)]
+    sources, width = staged(_from_active_lanes(context, "data")), jit().vector_dwords
+    offsets, size = staged(_lane_offsets(context)), 4 * width
+    starts = range(0, 4 * context.lanes, size)
+    wanted = [(offsets + start).load(U32, width) for start in starts]
+    if len(starts) <= _FEW_BLOCKS:
+        context.write("dst", concatenate([_picked_from_all(sources, starts, w) for w in wanted]))
+        return
+    leads = [(offsets + start).load(U32) & -size for start in starts]
+    within = [own ^ lead for own, lead in zip(wanted, leads, strict=True)]
     with first_match() as case:
         # In a butterfly or a broadcast each block of lanes reads from one, as a host can.
-        with case(~any_lane(reduce(or_, within) >= _BLOCK_BYTES)):
-            blocks = [(sources + lead).load(U32, _BLOCK) for lead in leads]
+        with case(~any_lane(reduce(or_, within) >= size)):
+            blocks = [(sources + lead).load(U32, width) for lead in leads]
             context.write("dst", concatenate(list(map(_picked, blocks, within))))
+        results = context.registers("dst", 1)
         move(Transfer(Access.LOAD, 4), context.wave, sources, offsets, context.exec_mask, results)
 
 
 def _picked(block: Value, offsets: Value) -> Value:
     lanes = offsets >> 2
-    return vector_of((block[lanes[n]] for n in range(_BLOCK)), _BLOCK)
+    return vector_of((block[lanes[n]] for n in range(block.lanes)), block.lanes)
+
+
+def _picked_from_all(sources: Pointer, starts: range, offsets: Value) -> Value:
+    within = offsets & starts.step - 1
+    found = U32(0).splat(offsets.lanes)
+    for start in starts:
+        picked = _picked((sources + start).load(U32, offsets.lanes), within)
+        found = where(offsets >= start, picked, found)
+    return found
 
 
 @handles("ds_permute_b32")
