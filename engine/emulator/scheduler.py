@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 
 from engine.emulator.handlers.form import RECORD
-from engine.emulator.state import NO_CONFLICT, VGPR_BYTES, WAVE, Stop, Use
+from engine.emulator.state import ADDRESS_BYTES, NO_CONFLICT, VGPR_BYTES, WAVE, Stop, Use
 from engine.support.crew import fetch_add
 from engine.support.native import (
+    I8,
+    I64,
     call_back,
     call_handler,
     clear_bytes,
@@ -16,6 +18,7 @@ from engine.support.native import (
     i64_at,
     inlined,
     internal,
+    operation,
     record_viewer,
 )
 
@@ -25,8 +28,7 @@ NEVER = 1 << 62
 _GLOBAL_STEP_TIME, _LDS_STEP_TIME, _DRIFT = 256, 1024, 64
 _USES = len(Use)
 _ID_PLACES = 6
-# The lists of addresses that end a WAVE are filled before each use.
-_SET_BYTES, _V0 = WAVE.fields["addresses"][1], WAVE.itemsize  # type: ignore[index]
+_SET_BYTES = WAVE.itemsize + VGPR_BYTES  # v0 holds the ids
 
 # What one runner of workgroups has done: a host thread, or a die of the timing model.
 RUNNER = np.dtype(
@@ -126,7 +128,6 @@ def start_group(launch: Any, runner: Any, group_id: int) -> int:
         at = wave_address(launch, address, index)
         template = launch.templates + index * launch.template_bytes
         copy_bytes((at, template, _SET_BYTES))
-        copy_bytes((at + _V0, template + _V0, VGPR_BYTES))
         if launch.cleared_bytes:
             clear_bytes((at + launch.cleared_offset, launch.cleared_bytes))
         wave = wave_at(at)
@@ -206,10 +207,20 @@ def _with_drift(use: int, time: int) -> int:
     return time + _DRIFT if time > _LDS_STEP_TIME else time
 
 
+@operation
+def _room_for_addresses(builder: Any, _: Any) -> Any:
+    """On the stack, until the caller returns."""
+    with builder.goto_entry_block():
+        room = builder.alloca(I8, ADDRESS_BYTES)
+    room.align = 64
+    return builder.ptrtoint(room, I64)
+
+
 @inlined
 def _run_wave(launch: Any, runner: Any, at: int) -> None:
     wave = wave_at(at)
     before, record = executed(wave), _record_address(launch, wave)
+    wave.addresses = _room_for_addresses((0,))
     wave.stop = call_handler((i64_at(record)[0], at, record))
     runner.instructions += executed(wave) - before
     if wave.stop == Stop.YIELD and launch.alarms and executed(wave) >= wave.count_limit:

@@ -65,6 +65,7 @@ NO_CONFLICT = 0xFF  # in place of a record's distance to one
 # branch adds one more, `target index << TRACE_LANE_BITS | active lanes`. Observers write the rest.
 TRACE_KIND_BITS = 4
 TRACE_LANE_BITS = 7
+ADDRESS_BYTES = 8 * 64
 
 WAVE = np.dtype(
     [
@@ -82,8 +83,7 @@ WAVE = np.dtype(
         ("trace", np.int64),  # host address of the next trace word; 0 when untimed
         ("trace_limit", np.int64),  # past it, yield before an access and after a taken branch
         # Host address of `void observe(wave*, i64 index, i64 Access, i64 lanes, i64 lane_bytes)`,
-        # called while `trace` is set and after bounds checks, with `addresses` (arena offsets;
-        # scalar loads use the first) or `lds_addresses` filled in.
+        # called while `trace` is set and after bounds checks, with `addresses` filled in.
         ("observer", np.int64),
         ("observer_state", np.int64),
         ("arena", np.int64),  # host address of arena offset 0
@@ -107,7 +107,10 @@ WAVE = np.dtype(
         ("is_held", np.uint32),  # it stopped at a time limit
         ("vgpr_end", np.uint32),  # the offset at which its vector registers end
         ("asked_lds_bytes", np.int32),  # by the kernel and the launch
-        ("reserved", np.uint32, 4),
+        ("reserved", np.uint32, 2),
+        # Host address of ADDRESS_BYTES: each lane's arena offset as an int64, of which scalar loads
+        # use the first, or its place in LDS as a uint32. Waves share it, so that it stays cached.
+        ("addresses", np.int64),
         ("moved_registers", np.int64),  # for the observer: host address of the access's data
         # See stepping.py. The callback, its state for the launch and for this wave, and the
         # records that hold the real handlers.
@@ -116,8 +119,6 @@ WAVE = np.dtype(
         ("own_step_state", np.int64),
         ("stepped_records", np.int64),
         ("sgpr", np.uint32, 128),
-        ("addresses", np.int64, 64),
-        ("lds_addresses", np.uint32, 64),
     ]
 )
 # The vector registers follow each WAVE, and are aligned as it is.

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from engine.emulator.scheduler import wave_at
-from engine.emulator.state import TRACE_KIND_BITS, WAVE, Access
+from engine.emulator.state import TRACE_KIND_BITS, Access
 from engine.gpu import LINE_SHIFT, SECTOR_SHIFT
 from engine.support.native import (
     callback,
@@ -37,8 +37,6 @@ from engine.timing.vectors import (
 COUNT_BITS, SCATTERED_BIT = 8, 16
 _FIRST_OF_QUADS = 0x1111_1111_1111_1111
 _FEW_RUNS = 8
-ADDRESSES = WAVE.fields["addresses"][1]  # type: ignore[index]
-_LDS_ADDRESSES = WAVE.fields["lds_addresses"][1]  # type: ignore[index]
 # The state of an observer that traces. One that does more has `extra` for itself.
 OBSERVER_STATE = np.dtype([("extra", np.int64), ("meter", np.int64), ("lds", LDS_BANKS)])
 observer_state_at = record_viewer(OBSERVER_STATE)
@@ -154,17 +152,14 @@ def _record_vector(wave: Any, addresses: int, access: int, lanes: int, lane_byte
 @inlined
 def append_entry(wave_address: int, index: int, access: int, lanes: int, lane_bytes: int) -> None:
     wave = wave_at(wave_address)
-    words, addresses = u32_at(wave.trace), wave_address + ADDRESSES
+    words, addresses = u32_at(wave.trace), wave.addresses
     words[0] = index << TRACE_KIND_BITS | access
     if access >= Access.LDS_READ:
-        lds_addresses = wave_address + _LDS_ADDRESSES
-        words[1] = bank_cycles(
-            wave.observer_state + _BANKS, lds_addresses, access, lanes, lane_bytes
-        )
+        words[1] = bank_cycles(wave.observer_state + _BANKS, addresses, access, lanes, lane_bytes)
         wave.trace += 8
     elif access == Access.SCALAR_LOAD:
-        words[1] = wave.addresses[0] >> SECTOR_SHIFT
-        words[2] = (wave.addresses[0] + lane_bytes - 1) >> SECTOR_SHIFT
+        words[1] = i64_at(addresses)[0] >> SECTOR_SHIFT
+        words[2] = (i64_at(addresses)[0] + lane_bytes - 1) >> SECTOR_SHIFT
         wave.trace += 12
     else:
         _record_vector(wave, addresses, access, lanes, lane_bytes)

@@ -26,6 +26,11 @@ def _splat(builder: Any, value: Any, like: Any) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(I32, like.type.count)(None))
 
 
+def _moved_up(builder: Any, lanes: Any) -> Any:
+    """Each lane takes the value of the one below. Loading so would wait for the stores before."""
+    return builder.shuffle_vector(lanes, lanes, ir.VectorType(I32, 64)([0, *range(63)]))
+
+
 def _bits(builder: Any, flags: Any) -> Any:
     bits = builder.bitcast(flags, ir.IntType(flags.type.count))
     return bits if bits.type == I64 else builder.zext(bits, I64)
@@ -73,7 +78,7 @@ def matching_addresses(builder: Any, addresses: Any, address: Any) -> Any:
 def block_changes(builder: Any, addresses: Any, shift: Any) -> Any:
     """A bit for each lane whose address is in another block than that of the lane below."""
     own = _load(builder, addresses, I64, 64)
-    below = _load(builder, builder.sub(addresses, I64(8)), I64, 64)
+    below = _moved_up(builder, own)
     size = _splat(builder, builder.shl(I64(1), shift), own)
     return _bits(builder, builder.icmp_unsigned(">=", builder.xor(own, below), size))
 
@@ -82,7 +87,7 @@ def block_changes(builder: Any, addresses: Any, shift: Any) -> Any:
 def steps_of(builder: Any, addresses: Any, size: Any) -> Any:
     """A bit for each lane whose address is `size` above that of the lane below."""
     own = _load(builder, addresses, I64, 64)
-    below = _load(builder, builder.sub(addresses, I64(8)), I64, 64)
+    below = _moved_up(builder, own)
     steps = builder.sub(own, below)
     return _bits(builder, builder.icmp_unsigned("==", steps, _splat(builder, size, own)))
 

@@ -88,6 +88,8 @@ class BareWave:
         self.set(pc=start, count_bias=-start, count_limit=1000, sync_credit=1000, mode=DEFAULT_MODE)
         self.time_limits = np.full(len(Use), 1 << 62)
         self.set(vgpr_end=len(self._bytes), time_limits=self.time_limits.ctypes.data)
+        self._addresses = np.zeros(64, np.int64)
+        self.set(addresses=self._addresses.ctypes.data)
         self.set_scalar_pair(0, MEMORY)
         self.activate(np.ones(64, bool))
 
@@ -124,7 +126,7 @@ class BareWave:
         self.set(observer=ctypes.cast(self._observer, ctypes.c_void_p).value)
 
     def _observe(self, wave, index, access, mask, size):
-        addresses = self.state["lds_addresses" if access >= Access.LDS_READ else "addresses"]
+        addresses = self._addresses.view(np.uint32 if access >= Access.LDS_READ else np.int64)
         listed = [int(addresses[lane]) for lane in range(64) if mask >> lane & 1]
         self.observed.append((Access(access), size, listed))
 

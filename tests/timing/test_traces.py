@@ -31,7 +31,7 @@ def test_a_load_lists_each_run_of_lines(size, jumps):
         steps[rng.integers(64, size=jumps)] = rng.integers(-300, 300, jumps) * size
         addresses = 48 * 2**16 + size * rng.integers(999) + np.cumsum(steps)
         active = rng.random(64) < rng.choice([1, 0.95, 0.5])
-        waves["addresses"], waves["trace"] = addresses, address_of(trace)
+        waves["addresses"], waves["trace"] = address_of(addresses), address_of(trace)
         lanes = int(np.packbits(active, bitorder="little").view(np.int64)[0])
         observe(record_access.address)(address_of(waves), 7, Access.LOAD, lanes, size)
         expected = walked_lines(addresses[active], size)

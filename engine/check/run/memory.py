@@ -47,7 +47,7 @@ from engine.check.run.records import (
     step_in,
 )
 from engine.emulator.scheduler import launch_at, wave_at
-from engine.emulator.state import PAGE_SHIFT, VGPR_BYTES, WAVE, Access
+from engine.emulator.state import PAGE_SHIFT, VGPR_BYTES, Access
 from engine.support.native import (
     callback,
     copy_bytes,
@@ -61,8 +61,6 @@ from engine.support.native import (
     word,
 )
 
-_ADDRESSES = WAVE.fields["addresses"][1]  # type: ignore[index]
-_LDS_ADDRESSES = WAVE.fields["lds_addresses"][1]  # type: ignore[index]
 _WIDENED = CHECK.fields["widened"][1]  # type: ignore[index]
 _DEFINED, _LINE_RECORD = LINE.fields["defined"][1], LINE.itemsize  # type: ignore[index]
 
@@ -205,7 +203,7 @@ def _access_lds(check: Any, wave_address: int, step: Any) -> None:
     state, addresses = wave.own_step_state, wave.step_state + _WIDENED
     me = state_at(state)
     for lane in range(64):
-        i64_at(addresses)[lane] = word(wave_address + _LDS_ADDRESSES, lane)
+        i64_at(addresses)[lane] = word(wave.addresses, lane)
     check.addresses, check.base, check.is_lds = addresses, wave.lds, 1
     traits = check.traits = _lds_traits(me, check.traits)
     outside = check.lanes & ~_lanes_within(
@@ -241,7 +239,7 @@ def _access_scratch(check: Any, wave_address: int, step: Any) -> None:
     while lanes:
         lane = lowest_bit((lanes,))
         lanes &= lanes - 1
-        offset = wave.addresses[lane] - wave.scratch
+        offset = i64_at(wave.addresses)[lane] - wave.scratch
         dword, bit, straddles = offset // VGPR_BYTES, 1 << lane, (offset & 3) + check.size > 4
         if not is_store:
             undefined |= bit & ~(defined[dword] | defined[dword + straddles])
@@ -315,7 +313,7 @@ def _access_allocation(check: Any, wave_address: int, start: int) -> None:
 @inlined
 def _access_global(check: Any, wave_address: int, step: Any) -> None:
     wave, lanes = wave_at(wave_address), check.lanes
-    check.addresses, check.base, check.is_lds = wave_address + _ADDRESSES, wave.arena, 0
+    check.addresses, check.base, check.is_lds = wave.addresses, wave.arena, 0
     check.traits &= ~(POLLS | TO_LDS)
     if check.traits & WRITES and step.stored != NONE:
         register = _first_register(wave_address, step.stored)
@@ -327,7 +325,7 @@ def _access_global(check: Any, wave_address: int, step: Any) -> None:
             me.coherent = check.clock
     while lanes:
         lane = lowest_bit((lanes,))
-        extent = i64_at(wave.extents + (wave.addresses[lane] >> PAGE_SHIFT) * 16)
+        extent = i64_at(wave.extents + (i64_at(wave.addresses)[lane] >> PAGE_SHIFT) * 16)
         check.lanes = 1 << lane
         if lanes != check.lanes:
             check.lanes |= lanes & _lanes_within(check.addresses, extent[0], extent[1])
@@ -365,7 +363,7 @@ def on_access(wave_address: int, index: int, access: int, lanes: int, lane_bytes
         wave.moved_registers,
     )
     check.traits = step.traits | (WRITES if writes else 0)
-    offset = wave.addresses[lowest_bit((lanes,))] - wave.scratch
+    offset = i64_at(wave.addresses)[lowest_bit((lanes,))] - wave.scratch
     if access < Access.LDS_READ and 0 <= offset < wave.scratch_bytes * 64:
         _access_scratch(check, wave_address, step)
         return

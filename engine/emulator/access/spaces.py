@@ -89,14 +89,14 @@ def _lane(register: Pointer, lane: Value) -> Value:
 def _check_each_lane(size: int, wave: Wave, mask: Value) -> None:
     """Check the arena offsets in the wave's `addresses`."""
     with each_lane(mask) as lane:
-        offset = (wave.field("addresses") + lane * 8).load(I64)
+        offset = (wave.addresses + lane * 8).load(I64)
         with when(~extent_at(wave, offset).holds(offset, size), rarely=True):
             _fault(wave, Stop.MEMORY_FAULT, offset + ARENA_BASE, lane)
 
 
 @shared
 def _list_addresses(wave: Wave, base: Value, offsets: Pointer) -> None:
-    wave.field("addresses").store(base + offsets.load(U32, LANES).to(I64))
+    wave.addresses.store(base + offsets.load(U32, LANES).to(I64))
 
 
 def observe_near(
@@ -115,7 +115,7 @@ def observe_near(
 def observe_lds(
     transfer: Transfer, wave: Wave, index: Value, addresses: Value, mask: Value, registers: Pointer
 ) -> None:
-    wave.field("lds_addresses").store(addresses)
+    wave.addresses.store(addresses)
     wave.observe(index, _IN_LDS[transfer.access], mask, transfer.size, registers)
 
 
@@ -190,7 +190,7 @@ def _access_far(
 ) -> None:
     """Lanes that lie on both sides of a multiple of 4 GiB."""
     addresses = join(pair.load(U32, LANES), (pair + VGPR_BYTES).load(U32, LANES))
-    wave.field("addresses").store(addresses + (displacement - ARENA_BASE))
+    wave.addresses.store(addresses + (displacement - ARENA_BASE))
     pass_on(_check_each_lane(transfer.size, wave, mask))
     with when(wave.is_traced):
         wave.observe(index, transfer.access, mask, transfer.size, registers)

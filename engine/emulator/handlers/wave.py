@@ -23,6 +23,10 @@ class Wave(Pointer):
         return self.field("sgpr") + 4 * index
 
     @property
+    def addresses(self) -> Pointer:
+        return Pointer.at(self["addresses"])
+
+    @property
     def is_traced(self) -> Value:
         return self["trace"] != 0
 

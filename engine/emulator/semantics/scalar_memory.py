@@ -59,7 +59,7 @@ def _checked(context: Context, address: Value, size: int) -> Pointer:
 
 def _observe_load(context: Context, address: Value, size: int, sgprs: Pointer) -> None:
     with when(context.wave.is_traced):
-        context.wave.field("addresses").store((address & ~3) - ARENA_BASE)
+        context.wave.addresses.store((address & ~3) - ARENA_BASE)
         context.wave.observe(context.index, Access.SCALAR_LOAD, U64(1), size, sgprs)
 
 

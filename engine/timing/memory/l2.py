@@ -25,6 +25,7 @@ from engine.timing.memory.tags import drop, find, flags_of, line_in, look_up, se
 from engine.timing.records import Kind, Reach
 
 _WAY_BITS = 10
+_CLEANED_AHEAD = 12  # lines, whose state the host fetches early
 _WAYS = (1 << _WAY_BITS) - 1
 # Flags, above those of the sectors. The last spares the host a look at the line's cell.
 _DIRTY, _FETCHED, _ARRIVED = 4, 8, 16
@@ -77,8 +78,16 @@ def _clean(chip: Any, die: Any, slot: int, line: int, time: float) -> None:
 
 
 @inlined
+def _dirty_entry(chip: Any, die: Any, number: int) -> int:
+    return i64_at(die.dirty_lines)[remainder(number, chip.most_dirty_lines)]
+
+
+@inlined
 def _clean_oldest(chip: Any, die: Any, time: float) -> None:
-    entry = i64_at(die.dirty_lines)[remainder(die.cleaned, chip.most_dirty_lines)]
+    soon = _dirty_entry(chip, die, die.cleaned + _CLEANED_AHEAD) & 0xFFFF_FFFF
+    _prefetch_tags(set_at(chip.l2, die.l2, soon >> _WAY_BITS))
+    prefetch((die.l2_dirty_dwords + 4 * _place(chip, soon),))
+    entry = _dirty_entry(chip, die, die.cleaned)
     die.cleaned += 1
     line, slot = entry >> 32, entry & 0xFFFF_FFFF
     tags, way = set_at(chip.l2, die.l2, slot >> _WAY_BITS), slot & _WAYS
@@ -176,11 +185,15 @@ def write_l2(
 
 
 @inlined
-def prefetch_set(chip: Any, die: Any, line: int) -> None:
+def _prefetch_tags(tags: int) -> None:
     """Into the host's cache, which cannot hold every L2's tags."""
-    tags = set_at(chip.l2, die.l2, spread(line, chip.l2.sets))
     prefetch((tags,))
     prefetch((tags + 64,))
+
+
+@inlined
+def prefetch_set(chip: Any, die: Any, line: int) -> None:
+    _prefetch_tags(set_at(chip.l2, die.l2, spread(line, chip.l2.sets)))
 
 
 @inlined

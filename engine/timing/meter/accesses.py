@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from engine.emulator.scheduler import wave_at
-from engine.emulator.state import PAGE_SHIFT, Access
+from engine.emulator.state import ADDRESS_BYTES, PAGE_SHIFT, Access
 from engine.gpu import LINE_BYTES, SECTOR_BYTES
 from engine.support.native import (
     call_with_five,
@@ -17,19 +17,19 @@ from engine.support.native import (
     internal,
     lowest_bit,
     u8_at,
+    u32_at,
     word,
 )
 from engine.timing.cu.lds_banks import CYCLE_BITS
 from engine.timing.memory.hashing import scramble
 from engine.timing.meter.records import (
-    ADDRESS_BYTES,
     COST_BYTES,
     REMEMBERED_LOADS,
     Remedy,
     cost_at,
     meter_at,
 )
-from engine.timing.trace import ADDRESSES, COUNT_BITS, observer_state_at
+from engine.timing.trace import COUNT_BITS, observer_state_at
 
 _PRIVATE_SECTORS = 1 << 14
 
@@ -38,10 +38,10 @@ _PRIVATE_SECTORS = 1 << 14
 def _runs(wave: Any, lanes: int, lane_bytes: int) -> tuple[int, int, int]:
     """The bytes that lanes ask for, those of their first unbroken run, and the distance from run to
     run, which is 0 if that is uneven."""
-    start = last = wave.addresses[lowest_bit((lanes,))]
+    start = last = i64_at(wave.addresses)[lowest_bit((lanes,))]
     asked, run_bytes, stride, runs = lane_bytes, lane_bytes, 0, 1
     while lanes:
-        address = wave.addresses[lowest_bit((lanes,))]
+        address = i64_at(wave.addresses)[lowest_bit((lanes,))]
         lanes &= lanes - 1
         asked += lane_bytes * (address != last)
         if address != last and address != last + lane_bytes:
@@ -71,9 +71,9 @@ def _coalesce(wave: Any, first: int, lane_bytes: int, run_bytes: int, stride: in
     for lane in range(64):
         offset = (first - base) // (64 * lane_bytes) * 64 * lane_bytes + lane * lane_bytes
         if stride > run_bytes:
-            row, column = divmod(wave.addresses[lane] - base, stride)
+            row, column = divmod(i64_at(wave.addresses)[lane] - base, stride)
             offset = (column // run_bytes * rows + row) * run_bytes + column % run_bytes
-        wave.addresses[lane] = base + offset
+        i64_at(wave.addresses)[lane] = base + offset
 
 
 @inlined
@@ -99,11 +99,14 @@ def observe(wave_address: int, index: int, access: int, lanes: int, lane_bytes: 
         cost.conflict_cycles += conflicts
         if remedy != Remedy.NO_CONFLICTS or not conflicts:
             return
-        copy_bytes((meter.real_addresses, wave_address + ADDRESSES, ADDRESS_BYTES))
+        copy_bytes((meter.real_addresses, wave.addresses, ADDRESS_BYTES))
         for lane in range(64):
-            wave.lds_addresses[lane] = lane * (16 if lane_bytes > 8 else max(lane_bytes, 4))
+            u32_at(wave.addresses)[lane] = lane * (16 if lane_bytes > 8 else max(lane_bytes, 4))
     else:
-        first, lines = wave.addresses[lowest_bit((lanes,))], word(entry, 1) % (1 << COUNT_BITS)
+        first, lines = (
+            i64_at(wave.addresses)[lowest_bit((lanes,))],
+            word(entry, 1) % (1 << COUNT_BITS),
+        )
         asked, run_bytes, stride = _runs(wave, lanes, lane_bytes)
         needed = min(-(-asked // LINE_BYTES), lines)
         is_repeat = access == Access.LOAD and _is_repeat(meter, first, lines)
@@ -117,13 +120,13 @@ def observe(wave_address: int, index: int, access: int, lanes: int, lane_bytes: 
         is_scattered = lines > needed and run_bytes < min(asked, LINE_BYTES)
         if remedy != Remedy.UNCONTENDED and not (remedy == Remedy.COALESCED and is_scattered):
             return
-        copy_bytes((meter.real_addresses, wave_address + ADDRESSES, ADDRESS_BYTES))
+        copy_bytes((meter.real_addresses, wave.addresses, ADDRESS_BYTES))
         if remedy == Remedy.COALESCED:
             _coalesce(wave, first, lane_bytes, run_bytes, stride)
         else:  # one lane speaks for all, on a sector that is nearly the wave's own
             owner = np.int64(wave.hardware_id) + (np.int64(wave.xcc_id) << 16)
             sector = scramble(owner) % _PRIVATE_SECTORS
-            wave.addresses[0], lanes = _buffer_of(wave, first)[0] + sector * SECTOR_BYTES, 1
+            i64_at(wave.addresses)[0], lanes = _buffer_of(wave, first)[0] + sector * SECTOR_BYTES, 1
     wave.trace = entry
     call_with_five((meter.tracer, wave_address, index, access, lanes, lane_bytes))
-    copy_bytes((wave_address + ADDRESSES, meter.real_addresses, ADDRESS_BYTES))
+    copy_bytes((wave.addresses, meter.real_addresses, ADDRESS_BYTES))

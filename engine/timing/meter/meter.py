@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from engine.emulator.state import ADDRESS_BYTES
 from engine.gpu import GpuConfig
 from engine.support.host_memory import LazyBytes, address_of
 from engine.support.integers import round_up
@@ -43,7 +44,7 @@ class Meter:
         """Returns the address of each die's part."""
         meters = self._meters
         sizes = {
-            "real_addresses": records.ADDRESS_BYTES,
+            "real_addresses": ADDRESS_BYTES,
             "compute_units": self._gpu.cus_per_xcd * records.METERED_CU_BYTES,
             "senders": requests * records.SENDER_BYTES,
             "loads": 8 * records.REMEMBERED_LOADS,

@@ -4,13 +4,11 @@ from enum import IntEnum
 
 import numpy as np
 
-from engine.emulator.state import WAVE
 from engine.support.native import record_viewer
 from engine.timing.records import LGKM_RING, SLOTS, VM_RING
 
 QUEUE_RING = 256
 REMEMBERED_LOADS = 1 << 18
-ADDRESS_BYTES = WAVE["addresses"].itemsize + WAVE["lds_addresses"].itemsize  # side by side
 
 
 class Remedy(IntEnum):
