@@ -10,6 +10,7 @@ from tools.speed import (
     gemm,
     library,
     profiling,
+    programs,
     rates,
     report,
     triton_scripts,
@@ -27,6 +28,7 @@ USUAL = {
     "memory": api.memory,
     "first_result": first_result.with_empty_caches,
     "commands": commands.command_lines,
+    "programs": programs.whole_programs,
     "gemm": gemm.validation_and_timing,
     "select": library.selection,
     "report": report.reports,
@@ -35,6 +37,7 @@ USUAL = {
 ON_REQUEST = {
     "kernels": partial(rates.of_each, *rates.KERNELS),
     "checker": rates.checker,
+    "checker_memory": api.checker_memory,
     "profile": profiling.slowdowns,
     "gemm_rates": gemm.simulated_rates,
     "rivals": sweeps.rivals,

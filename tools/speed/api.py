@@ -56,3 +56,17 @@ def memory() -> Iterator[Figure]:
                 f"{fidelity}, peak beyond a {buffer_bytes / MB:.0f} MB buffer, {trips:,}-trip loop"
             )
             yield Figure(what, (cost.peak_bytes - buffer_bytes) / MB, "MB", at_most=500)
+
+
+def checker_memory() -> Iterator[Figure]:
+    def peak_bytes(groups: int) -> int:
+        with empty_folder() as folder:
+            arguments = "functional", str(groups), "1", "check"
+            return run_module(folder, one_kernel.__name__, *arguments).peak_bytes
+
+    peak_bytes(1)  # compiling takes memory too
+    base = peak_bytes(1)
+    for groups in (25_000, 250_000):
+        touched = groups * one_kernel.GROUP_BYTES
+        what = f"checked, memory for each byte of a {touched / MB:.0f} MB buffer"
+        yield Figure(what, (peak_bytes(groups) - base) / touched, "bytes")

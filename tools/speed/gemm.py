@@ -33,7 +33,7 @@ def validation_and_timing() -> Iterator[Figure]:
         seconds = cpu_seconds(Combination.of(options).validate, repeats=2)
         yield Figure(f"validate 1024^3 fp8, {name}", seconds, "s", at_most=0.7, rival=ROCJITSU)
     seconds = cpu_seconds(lambda: simulated_tflops(BF16 | CUBE), repeats=2)
-    yield Figure("time 4096^3 bf16, sampled", seconds, "s", at_most=5)
+    yield Figure("time 4096^3 bf16, sampled", seconds, "s", at_most=1.5)
 
 
 def simulated_rates() -> Iterator[Figure]:

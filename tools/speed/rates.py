@@ -1,5 +1,6 @@
 """Wavefront instructions per second inside launches. Neither fidelity here skips any."""
 
+import os
 import statistics
 import time
 from collections.abc import Iterator
@@ -54,7 +55,12 @@ def rate(name: str, fidelity: str, check: bool = False, threads: int = 1) -> flo
         return run
 
     benchmark, gpu = KERNELS[name], engine.load_gpu("mi300x")
-    with mock.patch.object(engine.Kernel, "launch", timed_launch), on_threads(threads):
+    as_after_some_runs = mock.patch.dict(os.environ, {"WAVESWEEP_TIER": "hot"})
+    with (
+        mock.patch.object(engine.Kernel, "launch", timed_launch),
+        on_threads(threads),
+        as_after_some_runs,
+    ):
         accept = _KNOWN_FINDINGS.get(name, []) * check
         outcome = experiments.run_point(benchmark, benchmark.busy, gpu, fidelity, check, accept)
     return outcome.instructions / sum(seconds) / 1e6
