@@ -125,3 +125,17 @@ def test_an_operator_for_cuda_is_chosen_over_its_fallback():
 
     double.register_kernel("cpu")(lambda x: x * 0)
     assert double(torch.ones(3, device="cuda")).tolist() == [2] * 3
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+@pytest.mark.parametrize("options", [{}, {"bias": False}, {"elementwise_affine": False}])
+def test_a_narrow_layer_norm_is_rounded_once_as_on_a_gpu(dtype, options):
+    x, slope = (torch.randn(512, 64, device="cuda").to(dtype) for _ in range(2))
+
+    def results(kind):
+        norm = torch.nn.LayerNorm(64, **options, device="cuda", dtype=kind)
+        y = norm(given := x.to(kind, copy=True).requires_grad_())
+        return y, *torch.autograd.grad(y, [given, *norm.parameters()], slope.to(kind))
+
+    for narrow, exact in zip(results(dtype), results(torch.float64), strict=True):
+        torch.testing.assert_close(narrow, exact.to(dtype), atol=1e-4, rtol=torch.finfo(dtype).eps)

@@ -76,7 +76,7 @@ def _install() -> None:
 
 
 def _install_in_torch() -> None:
-    for name in ("tensors", "cuda", "placement"):
+    for name in ("tensors", "cuda", "placement", "precision"):
         _part(name).install()
     when_imported("torch._dynamo", lambda: _part("compiler").install_in_dynamo())
     when_imported("torch._inductor.compile_fx", lambda: _part("compiler").install_in_inductor())
