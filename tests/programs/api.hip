@@ -91,6 +91,83 @@ CASE(pinned_and_managed_memory_need_no_copies) {
   EXPECT(managed_total == 138);
 }
 
+CASE(advice_is_read_back_page_by_page) {
+  char* x;
+  OK(hipMallocManaged(&x, 3 * 4096));
+  auto read = [&](hipMemRangeAttribute attribute, size_t pages) {
+    int value;
+    OK(hipMemRangeGetAttribute(&value, 4, attribute, x, pages * 4096));
+    return value;
+  };
+  OK(hipMemAdvise(x + 4095, 2, hipMemAdviseSetReadMostly, 7));
+  EXPECT(read(hipMemRangeAttributeReadMostly, 2) && !read(hipMemRangeAttributeReadMostly, 3));
+  OK(hipMemAdvise(x, 1, hipMemAdviseUnsetReadMostly, 0));
+  EXPECT(!read(hipMemRangeAttributeReadMostly, 1));
+  OK(hipMemAdvise(x, 1, hipMemAdviseSetCoarseGrain, 0));
+  EXPECT(read(hipMemRangeAttributeCoherencyMode, 1) == hipMemRangeCoherencyModeCoarseGrain);
+  EXPECT(read(hipMemRangeAttributeCoherencyMode, 2) == hipMemRangeCoherencyModeIndeterminate);
+  OK(hipMemPrefetchAsync(x, 4096, hipCpuDeviceId));
+  EXPECT(read(hipMemRangeAttributeLastPrefetchLocation, 1) == hipCpuDeviceId);
+  EXPECT(read(hipMemRangeAttributeLastPrefetchLocation, 2) == hipInvalidDeviceId);
+
+  OK(hipMemAdvise(x, 4096, hipMemAdviseSetPreferredLocation, 0));
+  OK(hipMemAdvise(x, 4096, hipMemAdviseSetAccessedBy, hipCpuDeviceId));
+  int preferred = 9, users[3];
+  void* values[] = {&preferred, users};
+  size_t sizes[] = {sizeof preferred, sizeof users};
+  hipMemRangeAttribute asked[] = {hipMemRangeAttributePreferredLocation,
+                                  hipMemRangeAttributeAccessedBy};
+  OK(hipMemRangeGetAttributes(values, sizes, asked, 2, x, 4096));
+  EXPECT(preferred == 0 && users[0] == hipCpuDeviceId);
+  EXPECT(users[1] == hipInvalidDeviceId && users[2] == hipInvalidDeviceId);
+  FAILS(hipMemRangeGetAttribute(users, 8, asked[0], x, 1), hipErrorInvalidValue);
+  int* plain = on_device(counting(4));
+  FAILS(hipMemRangeGetAttribute(users, 4, asked[0], plain, 1), hipErrorInvalidValue);
+  FAILS(hipMemAdvise(plain, 4, hipMemAdviseSetReadMostly, 0), hipErrorInvalidValue);
+}
+
+CASE(sizes_that_rocm_refuses_are_refused) {
+  void* x;
+  FAILS(hipMallocManaged(&x, 0), hipErrorInvalidValue);
+  FAILS(hipExtMallocWithFlags(&x, 16, hipMallocSignalMemory), hipErrorInvalidValue);
+  OK(hipExtMallocWithFlags(&x, 8, hipMallocSignalMemory));
+}
+
+CASE(several_attributes_of_a_pointer_come_at_once) {
+  int* x = on_device(counting(4));
+  void *start, *on_the_host = nullptr;
+  unsigned size;
+  void* values[] = {&start, &on_the_host, &size};
+  hipPointer_attribute asked[] = {HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                                  HIP_POINTER_ATTRIBUTE_HOST_POINTER,
+                                  HIP_POINTER_ATTRIBUTE_RANGE_SIZE};
+  OK(hipDrvPointerGetAttributes(3, asked, values, x + 2));
+  EXPECT(start == x && !on_the_host && size == 16);
+}
+
+CASE(a_pools_device_keeps_its_access) {
+  hipMemPool_t pool;
+  OK(hipDeviceGetDefaultMemPool(&pool, 0));
+  hipMemAccessDesc access = {{hipMemLocationTypeDevice, 0}, hipMemAccessFlagsProtReadWrite};
+  OK(hipMemPoolSetAccess(pool, &access, 1));
+  access.flags = hipMemAccessFlagsProtNone;
+  FAILS(hipMemPoolSetAccess(pool, &access, 1), hipErrorInvalidDevice);
+  OK(hipMemPoolGetAccess(&access.flags, pool, &access.location));
+  EXPECT(access.flags == hipMemAccessFlagsProtReadWrite);
+}
+
+CASE(the_null_stream_tells_of_a_blocking_capture_without_spoiling_it) {
+  for (unsigned flags : {hipStreamDefault, hipStreamNonBlocking}) {
+    hipStream_t stream;
+    hipStreamCaptureStatus status;
+    hipGraph_t graph;
+    OK(hipStreamCreateWithFlags(&stream, flags));
+    OK(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));
+    FAILS(hipStreamIsCapturing(0, &status), (flags ? hipSuccess : hipErrorStreamCaptureImplicit));
+    OK(hipStreamEndCapture(stream, &graph));
+  }
+}
+
 CASE(kernels_reach_registered_memory) {
   std::vector<int> host = counting(128);
   int* mapped;

@@ -6,7 +6,7 @@ Every block is device memory that the program maps at its device address.
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -21,7 +21,7 @@ from engine.support.integers import round_up
 if TYPE_CHECKING:
     from engine.check.run.initialised import Initialised
 
-_ALIGNMENT = 4096
+PAGE_BYTES = 4096
 _SPARE_BYTES = 1 << 16
 
 
@@ -30,6 +30,7 @@ class Pool(Handle):
         super().__init__()
         self.limit = limit
         self.used = self.most_used = 0
+        self.access = HIP.hipMemAccessFlagsProtReadWrite
         self.settings = {
             HIP.hipMemPoolReuseFollowEventDependencies: 1,
             HIP.hipMemPoolReuseAllowOpportunistic: 1,
@@ -47,6 +48,7 @@ class Block:
     flags: int = 0
     pool: Pool | None = None
     is_the_programs: bool = False  # to free
+    hints: dict[tuple[int, int], np.ndarray] = field(default_factory=dict)  # page by page
 
     def view(self, address: int, size: int) -> np.ndarray:
         start = address - self.allocation.address
@@ -68,7 +70,7 @@ class Blocks:
         self.memory = memory
         self.registered: list[Registered] = []
         self.initialised: Initialised | None = None  # the checker's
-        self._padding = round_up(padding, _ALIGNMENT)
+        self._padding = round_up(padding, PAGE_BYTES)
         self._blocks: dict[int, Block] = {}  # by offset
         self._constants: dict[bytes, int] = {}
         self._spare = range(0)

@@ -5,6 +5,7 @@ from engine.runtime.hip.calls import (  # noqa: F401 (they fill the table)
     devices,
     errors,
     graphs,
+    hints,
     launches,
     memory,
     modules,

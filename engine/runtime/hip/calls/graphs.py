@@ -68,6 +68,9 @@ def capture_info(
     last: Pointer = NOWHERE,
     count: Pointer = NOWHERE,
 ) -> None:
+    if stream is process.streams.null:
+        is_free = all(each.flags & HIP.hipStreamNonBlocking for each in process.streams.capturing())
+        require(is_free, "a blocking stream is being captured", HIP.hipErrorStreamCaptureImplicit)
     capture = stream.capture
     if capture is None:
         status.set(HIP.hipStreamCaptureStatusNone)

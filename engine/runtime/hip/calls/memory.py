@@ -11,7 +11,7 @@ from engine.runtime.hip.calls.table import implements
 from engine.runtime.hip.connection import Pointer
 from engine.runtime.hip.graphs import Command
 from engine.runtime.hip.process import Process
-from engine.runtime.hip.streams import MARKER, Stream
+from engine.runtime.hip.streams import Stream
 from engine.support.integers import round_up
 
 _COHERENCE = HIP.hipHostMallocCoherent | HIP.hipHostMallocNonCoherent
@@ -52,6 +52,7 @@ def _allocate(process: Process, out: Pointer, size: int, *details: Any) -> None:
 @implements("hipMalloc", "hipExtMallocWithFlags")
 def malloc(process: Process, out: Pointer, size: int, flags: int = 0) -> None:
     require(flags <= HIP.hipDeviceMallocContiguous, "the flags are unknown")
+    require(flags != HIP.hipMallocSignalMemory or size == 8, "a signal has 8 bytes")
     _allocate(process, out, size, _DEVICE, flags)
 
 
@@ -82,6 +83,7 @@ def _pitch(width: int, rows: int) -> int:
 @implements("hipMallocManaged")
 def malloc_managed(process: Process, out: Pointer, size: int, flags: int) -> None:
     require(flags in (HIP.hipMemAttachGlobal, HIP.hipMemAttachHost), "the flags are unknown")
+    require(size, "the size is 0")
     _allocate(process, out, size, _MANAGED, flags)
 
 
@@ -213,30 +215,18 @@ def pointer_attribute(process: Process, out: Pointer, which: int, address: int) 
     out.write(bytes(values[short]))
 
 
-def _check_hint(process: Process, address: int, size: int, device: int) -> None:
-    """Managed memory stays on the device, so hints change nothing."""
-    require(size, "the range is empty")
-    process.blocks.holding(address, size)
-    if device != HIP.hipCpuDeviceId:
-        check_device(process, device)
-
-
-@implements("hipMemPrefetchAsync")
-def prefetch(process: Process, address: int, size: int, device: int, stream: Stream) -> None:
-    _check_hint(process, address, size, device)
-    process.streams.submit(stream, MARKER)
-
-
-@implements("hipMemAdvise")
-def advise(process: Process, address: int, size: int, advice: int, device: int) -> None:
-    require(name_in("hipMemoryAdvise", advice), "the advice is unknown")
-    has_device = HIP.hipMemAdviseSetPreferredLocation <= advice <= HIP.hipMemAdviseUnsetAccessedBy
-    _check_hint(process, address, size, device if has_device else 0)
-
-
-@implements("hipStreamAttachMemAsync")
-def attach(process: Process, stream: Stream, address: int, size: int) -> None:
-    _check_hint(process, address, size or 1, 0)
+@implements("hipDrvPointerGetAttributes")
+def several_pointer_attributes(
+    process: Process, count: int, attributes: Pointer, outs: Pointer, address: int
+) -> None:
+    """What does not apply to the pointer is passed over."""
+    require(count and address, "no attribute is asked for, or the pointer is null")
+    for which, out in zip(attributes.values(count), outs.values(count), strict=True):
+        try:
+            pointer_attribute(process, Pointer(out, ctypes.c_char), which, address)
+        except Refusal as refusal:
+            if refusal.code == HIP.hipErrorNotSupported:
+                raise
 
 
 @implements("hipMallocAsync")
@@ -290,6 +280,26 @@ def destroy_pool(process: Process, pool: Pool) -> None:
 @implements("hipMemPoolTrimTo")
 def trim_pool(process: Process, pool: Pool) -> None:
     """A pool keeps nothing that is not in use."""
+
+
+@implements("hipMemPoolSetAccess")
+def set_pool_access(process: Process, pool: Pool, given: Pointer, count: int) -> None:
+    """The only device owns the pool, and so cannot be shut out."""
+    require(count <= 1, "there is one device", HIP.hipErrorInvalidDevice)
+    for each in given.values(count):
+        require(each.location.type == HIP.hipMemLocationTypeDevice, "the location is no device")
+        check_device(process, each.location.id)
+        require(name_in("hipMemAccessFlags", each.flags), "the flags are unknown")
+        require(each.flags, "the pool's own device must keep access", HIP.hipErrorInvalidDevice)
+        pool.access = each.flags
+
+
+@implements("hipMemPoolGetAccess")
+def get_pool_access(process: Process, out: Pointer, pool: Pool, given: Pointer) -> None:
+    location = given.get()
+    is_own = (location.type, location.id) == (HIP.hipMemLocationTypeDevice, 0)
+    require(is_own, "the location is not device 0")
+    out.set(pool.access)
 
 
 def _setting(which: int, address: int) -> Pointer:

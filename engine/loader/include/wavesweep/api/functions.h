@@ -112,11 +112,18 @@ hipError_t hipMemGetInfo(size_t* free, size_t* total);
 hipError_t hipMemGetAddressRange(hipDeviceptr_t* start, size_t* bytes, hipDeviceptr_t pointer);
 hipError_t hipMemPtrGetInfo(void* pointer, size_t* bytes);
 hipError_t hipPointerGetAttributes(hipPointerAttribute_t* attributes, const void* pointer);
+hipError_t hipDrvPointerGetAttributes(unsigned count, hipPointer_attribute* attributes,
+                                      void** values, hipDeviceptr_t pointer);
 hipError_t hipPointerGetAttribute(void* value, hipPointer_attribute attribute,
                                   hipDeviceptr_t pointer);
 hipError_t hipMemPrefetchAsync(const void* pointer, size_t bytes, int device,
                                hipStream_t stream __WS_OR(0));
 hipError_t hipMemAdvise(const void* pointer, size_t bytes, hipMemoryAdvise advice, int device);
+hipError_t hipMemRangeGetAttribute(void* value, size_t value_bytes, hipMemRangeAttribute attribute,
+                                   const void* pointer, size_t bytes);
+hipError_t hipMemRangeGetAttributes(void** values, size_t* value_bytes,
+                                    hipMemRangeAttribute* attributes, size_t count,
+                                    const void* pointer, size_t bytes);
 hipError_t hipStreamAttachMemAsync(hipStream_t stream, void* pointer, size_t bytes __WS_OR(0),
                                    unsigned flags __WS_OR(hipMemAttachSingle));
 hipError_t hipMallocAsync(void** pointer, size_t bytes, hipStream_t stream);
@@ -128,6 +135,9 @@ hipError_t hipDeviceGetMemPool(hipMemPool_t* pool, int device);
 hipError_t hipDeviceSetMemPool(int device, hipMemPool_t pool);
 hipError_t hipMemPoolCreate(hipMemPool_t* pool, const hipMemPoolProps* properties);
 hipError_t hipMemPoolDestroy(hipMemPool_t pool);
+hipError_t hipMemPoolSetAccess(hipMemPool_t pool, const hipMemAccessDesc* access, size_t count);
+hipError_t hipMemPoolGetAccess(hipMemAccessFlags* flags, hipMemPool_t pool,
+                               hipMemLocation* location);
 hipError_t hipMemPoolTrimTo(hipMemPool_t pool, size_t bytes);
 hipError_t hipMemPoolGetAttribute(hipMemPool_t pool, hipMemPoolAttr attribute, void* value);
 hipError_t hipMemPoolSetAttribute(hipMemPool_t pool, hipMemPoolAttr attribute, void* value);

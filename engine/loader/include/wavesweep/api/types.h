@@ -251,6 +251,15 @@ typedef enum hipMemoryAdvise {
   hipMemAdviseUnsetPreferredLocation, hipMemAdviseSetAccessedBy, hipMemAdviseUnsetAccessedBy,
   hipMemAdviseSetCoarseGrain = 100, hipMemAdviseUnsetCoarseGrain
 } hipMemoryAdvise;
+typedef enum hipMemRangeAttribute {
+  hipMemRangeAttributeReadMostly = 1, hipMemRangeAttributePreferredLocation,
+  hipMemRangeAttributeAccessedBy, hipMemRangeAttributeLastPrefetchLocation,
+  hipMemRangeAttributeCoherencyMode = 100
+} hipMemRangeAttribute;
+typedef enum hipMemRangeCoherencyMode {
+  hipMemRangeCoherencyModeFineGrain, hipMemRangeCoherencyModeCoarseGrain,
+  hipMemRangeCoherencyModeIndeterminate
+} hipMemRangeCoherencyMode;
 typedef enum hipPointer_attribute {
   HIP_POINTER_ATTRIBUTE_CONTEXT = 1, HIP_POINTER_ATTRIBUTE_MEMORY_TYPE,
   HIP_POINTER_ATTRIBUTE_DEVICE_POINTER, HIP_POINTER_ATTRIBUTE_HOST_POINTER,
