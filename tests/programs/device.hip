@@ -76,3 +76,17 @@ CASE(the_host_converts_narrow_floats) {
   EXPECT(__half_as_ushort(__float2half(tie)) == 0x3c04);
   EXPECT(float(__hip_fp8_e4m3_fnuz(1000 * tie)) == 240 && __hip_fp8_e5m2(-tie).__x == 0xbc);
 }
+
+// Were a float to become a float2 unasked, the inner calls would be ambiguous.
+__device__ float2 __shfl_down(float2 pair, unsigned delta, unsigned width) {
+  return {__shfl_down(pair.x, delta, width), __shfl_down(pair.y, delta, width)};
+}
+__global__ void shift_pairs(float2* out) {
+  out[threadIdx.x] = __shfl_down(float2(threadIdx.x) * make_float2(1, -1), 3, 64u);
+}
+
+CASE(a_program_may_overload_a_shuffle_for_vectors) {
+  float2* out = on_device(std::vector<float2>(64));
+  shift_pairs<<<1, 64>>>(out);
+  EXPECT(on_host(out, 64)[5] == make_float2(8, -8));
+}

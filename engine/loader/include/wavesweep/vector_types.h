@@ -43,7 +43,7 @@ struct HIP_vector_type : __ws_elements<T, N> {
   __WS_ANYWHERE constexpr HIP_vector_type(U... values) : __ws_elements<T, N>{T(values)...} {}
 
   template <class U, class = decltype(T(U()))>
-  __WS_ANYWHERE __WS_CONSTEXPR HIP_vector_type(U value) : __ws_elements<T, N>{} {
+  __WS_ANYWHERE __WS_CONSTEXPR explicit HIP_vector_type(U value) : __ws_elements<T, N>{} {
     for (unsigned i = 0; i < N; ++i) (*this)[i] = T(value);
   }
 
