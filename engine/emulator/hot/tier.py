@@ -20,6 +20,7 @@ from engine.support import disk_cache
 _TIER_VARIABLE = "WAVESWEEP_TIER"
 # Running this many instructions in stretches saves about the time that compiling them takes.
 _HEAT_FOR_A_BATCH, _HEAT_FOR_AN_INSTRUCTION = 6_000_000, 200_000
+_WIDE_VECTOR_DWORDS, _WIDE_VECTOR_PATIENCE = 16, 3  # their handlers leave less to save
 # A kernel that has come back is likely to come back again. That guess may cost half a second.
 _RETURNS_EXPECTED, _MOST_GUESSED_HEAT = 4, 100_000_000
 _LEAST_SAVED_HEAT = 500_000
@@ -66,7 +67,9 @@ class Tier:
         if self._is_done or self._heat < _LEAST_SAVED_HEAT:
             return
         expected += min(_RETURNS_EXPECTED * self._earlier_heat, _MOST_GUESSED_HEAT)
-        looped, budget = self._stretches.looped, self._heat + expected - _HEAT_FOR_A_BATCH
+        patience = _WIDE_VECTOR_PATIENCE if jit().vector_dwords >= _WIDE_VECTOR_DWORDS else 1
+        looped = self._stretches.looped
+        budget = (self._heat + expected) // patience - _HEAT_FOR_A_BATCH
         if budget >= len(self._steps) * _HEAT_FOR_AN_INSTRUCTION:
             self._use_all()
         elif looped and not self._has_loops and budget >= len(looped) * _HEAT_FOR_AN_INSTRUCTION:
