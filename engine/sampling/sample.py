@@ -29,6 +29,7 @@ from engine.timing.totals import executions_of
 # What each saving is seen to cost even when nothing speaks against it, as shares of the time.
 _WINDOWS_ERROR, _SLICE_ERROR, _CUTS_ERROR = 0.012, 0.015, 0.015
 _UNEVEN_ERROR, _ONE_CU_ERROR = 0.03, 0.015
+_LUCK_DEVIATIONS = 1.5  # by which the slowest of all CUs may lag the slowest of one die
 _NOTABLE_SHARE = 0.1
 _REVISITS = 1.5
 _RELIEF_ERROR = 0.12  # of what the sharing of fetches saves
@@ -308,7 +309,20 @@ class Sample:
         unsure = min(((refetched + hits) * _HBM_COST / gpu.hbm_gbps + probe_ns) / ns, 1)
         # A resource that is far from full holds little up.
         held_up = min(unsure * max(unsure, share / 2), share)
-        return _SLICE_ERROR * (0.3 + 0.7 * share + off_die_use(gpu, tally)) + held_up
+        usual = _SLICE_ERROR * (0.3 + 0.7 * share + off_die_use(gpu, tally))
+        return usual + held_up + self._luck_of_the_draw
+
+    @property
+    def _luck_of_the_draw(self) -> float:
+        """The launch ends with the CU that has drawn the longest workgroups, on whichever die."""
+        launch, survey = self._launch, self._survey
+        is_drawn = self._habits.has_uneven_loops and not survey.multiplies_tiles
+        if not is_drawn or self._plan.busiest_die is not None:
+            return 0.0
+        resident = min(launch.groups, launch.capacity) / self._chip.gpu.compute_units
+        rounds = max(launch.groups / launch.capacity, 1)
+        spread = survey.variation(Feature.INSTRUCTIONS) / max(resident, 1) ** 0.5 / rounds
+        return _LUCK_DEVIATIONS * spread
 
     def _cache_error(self, tally: Tally) -> float:
         """What the caches would hold is unsure where the footprint is close to their size."""

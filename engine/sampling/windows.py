@@ -102,8 +102,9 @@ def time_windows(
     tally = chip.run()
     if not stretches:
         return Timed(tally, 0.0)
-    added, doubt = _charge(np.array(stretches), np.array(counts), skipped, group_instructions)
     # Deep queues hide a bottleneck for longer than a window lasts.
+    uses = np.array([off_die_use(chip.gpu, Tally(each)) for each in stretches]) / die_share
+    added, doubt = _charge(np.array(stretches), np.array(counts), uses, skipped, group_instructions)
     use = off_die_use(chip.gpu, Tally(added)) / die_share
     if use > 1:
         doubt = max(doubt - (use - 1) * Tally(added).events["cycles"], doubt / 4)
@@ -117,11 +118,16 @@ def off_die_use(gpu: GpuConfig, tally: Tally) -> float:
 
 
 def _charge(
-    stretches: np.ndarray, dispatched: np.ndarray, skipped: float, group_instructions: float | None
+    stretches: np.ndarray,
+    dispatched: np.ndarray,
+    uses: np.ndarray,
+    skipped: float,
+    group_instructions: float | None,
 ) -> tuple[np.ndarray, float]:
     """What the skipped workgroups would count, and by how many cycles that may be off.
 
     A stretch holds parts of workgroups. Its dispatches and its instructions each tell how many.
+    One that `uses` more of a resource than there is has left work in the queues.
     """
     cycles, instructions = (
         np.array([Tally(each).events[name] for each in stretches])
@@ -133,6 +139,6 @@ def _charge(
     added.events["cycles"] *= 2 / (1 + dispatched.sum() / executed.sum())
     drift = abs(executed.sum() / dispatched.sum() - 1)
     # Where two stretches differ, the change may lie anywhere between them.
-    rates = cycles / np.array([executed, dispatched])
+    rates = cycles * np.maximum(uses, 1) / np.array([executed, dispatched])
     change = (np.abs(np.diff(rates)).mean(1) / rates.mean(1)).min() / np.sqrt(len(cycles))
     return added.vector, added.events["cycles"] * (change + drift / 2)

@@ -74,8 +74,8 @@ def access_slice(
     events.infinity_cache_fills += held == 0
     cycles = count_bits((read | written,)) * SECTOR_BYTES * chip.infinity_cache_pace + extra_cycles
     is_writing = int(written != 0)
-    cycles += chip.infinity_cache_turn_cycles * (is_writing != queues.is_writing)
-    queues.is_writing = is_writing
+    cycles += chip.infinity_cache_turn_cycles * (is_writing != channel.is_writing)
+    channel.is_writing = is_writing
     events.infinity_cache_cycles += int(cycles * 256) / 256
     queues.cache_free = max(queues.cache_free, chip.quantum_start) + cycles
     time = max(request.time, queues.cache_free)
