@@ -30,6 +30,7 @@ from engine.timing.totals import executions_of
 _WINDOWS_ERROR, _SLICE_ERROR, _CUTS_ERROR = 0.012, 0.015, 0.015
 _UNEVEN_ERROR, _ONE_CU_ERROR = 0.03, 0.015
 _LUCK_DEVIATIONS = 1.5  # by which the slowest of all CUs may lag the slowest of one die
+_CROWDING_ERROR, _CROWDED_L2 = 0.05, (0.15, 0.35)  # as the queue grows, in shares of the latency
 _NOTABLE_SHARE = 0.1
 _REVISITS = 1.5
 _RELIEF_ERROR = 0.12  # of what the sharing of fetches saves
@@ -91,6 +92,7 @@ class Sample:
         self._leave_caches(0)
         slice_error = self._slice_error(estimate.tally)
         error = float(np.hypot(estimate.error, slice_error)) + self._cache_error(estimate.tally)
+        error += self._crowding_error(estimate.tally)
         return Estimate(estimate.tally, error, slice_error, self._leaves_caches_right)
 
     def _run_after_the_others(self) -> Estimate:
@@ -241,7 +243,10 @@ class Sample:
         size, gpu = self._footprint * groups / self._launch.groups, self._chip.gpu
         if self._displaces and not self._fits:
             self._chip.displace(int(size) // LINE_BYTES)
-        if self._displaces and not self._fits_l2 and size > gpu.xcds * gpu.l2_bytes / 4:
+        # Lines that leave L2 once they are written back evict little.
+        fills_l2 = gpu.l2_keeps_written_lines or self._survey.read_bytes > gpu.l2_bytes / 4
+        is_large = not self._fits_l2 and size > gpu.xcds * gpu.l2_bytes / 4
+        if self._displaces and fills_l2 and is_large:
             self._chip.displace_l2()
 
     def _run_cut_short(self) -> Estimate:
@@ -339,6 +344,14 @@ class Sample:
         if self._plan.share < 1 and low < self._die_bytes < high and rereads:
             error += share / 2
         return error
+
+    def _crowding_error(self, tally: Tally) -> float:
+        """Where requests queue for L2, a die's own addresses and the step that its waves fall into
+        decide the time. Tiles share their lines too evenly for that."""
+        events = tally.events
+        queued = events["l2_queue_cycles"] / max(events["l2_reads"] + events["l2_writes"], 1)
+        crowding = np.interp(queued / self._chip.gpu.l1_miss_cycles, _CROWDED_L2, (0, 1))
+        return _CROWDING_ERROR * float(crowding) * (not self._survey.multiplies_tiles)
 
     def _leave_caches(self, fetched: float) -> None:
         chip, plan = self._chip, self._plan

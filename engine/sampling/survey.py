@@ -142,7 +142,15 @@ class Survey:
     @cached_property
     def extents(self) -> list[tuple[int, int, bool]]:
         """The offset and size of each range that is used, and whether it is written."""
-        used = self._uses[self._uses["lowest"] < NEVER]
+        return self._extents_of(self._uses)
+
+    @cached_property
+    def read_bytes(self) -> int:
+        """Of the ranges that are loaded from."""
+        return sum(size for _, size, _ in self._extents_of(self._uses[self._uses["writes"] == 0]))
+
+    def _extents_of(self, uses: np.ndarray) -> list[tuple[int, int, bool]]:
+        used = uses[uses["lowest"] < NEVER]
         allocations, found = self._launch.memory.allocations(), []
         for allocation in allocations:
             starts = np.maximum(used["lowest"] * LINE_BYTES, allocation.offset)

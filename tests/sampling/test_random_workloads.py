@@ -21,6 +21,8 @@ HARD_SEEDS = {
     "a window that starts on lines which the last left in L2": 5150,
     "a few rounds of workgroups of random lengths": 5151,
     "scattered reads and writes that make channels turn": 5158,
+    "a die whose addresses crowd L2 less than another's": 7030,
+    "windows of a launch that queues for L2": 7050,
 }
 
 
