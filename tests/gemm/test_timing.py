@@ -152,5 +152,5 @@ def test_a_settled_launch_on_rotating_copies_is_whole():
 
     settled, plain = measure(settled=True), measure(num_warmup=1, num_outer=1, num_inner=1)
     assert settled.verified
-    assert settled.counters["instructions"] == plain.counters["instructions"]
+    assert settled.counters["matrix_instructions"] == plain.counters["matrix_instructions"] > 0
     assert settled.time_ms == pytest.approx(plain.time_ms, rel=0.05)
