@@ -107,7 +107,8 @@ WAVE = np.dtype(
         ("is_held", np.uint32),  # it stopped at a time limit
         ("vgpr_end", np.uint32),  # the offset at which its vector registers end
         ("asked_lds_bytes", np.int32),  # by the kernel and the launch
-        ("reserved", np.uint32, 2),
+        ("first_unwatched", np.uint32),  # `on_step` is not called for these instructions
+        ("unwatched_count", np.uint32),
         # Host address of ADDRESS_BYTES: each lane's arena offset as an int64, of which scalar loads
         # use the first, or its place in LDS as a uint32. Waves share it, so that it stays cached.
         ("addresses", np.int64),

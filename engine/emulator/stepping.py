@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from engine.emulator.codegen.flow import leave
+from engine.emulator.codegen.flow import leave, when
 from engine.emulator.codegen.function import Routine, current
 from engine.emulator.codegen.jit import jit
 from engine.emulator.codegen.pointers import Pointer
@@ -36,7 +36,8 @@ def _write_step() -> None:
     wave, record = Wave("%p0"), Pointer("%p1")
     index = record_index(record)
     wave["trace"] = wave["trace_limit"] - _BRANCH_BYTES  # nobody reads it, so it never fills
-    current().add(f"call void {Pointer.at(wave['on_step']).name}({wave}, {index})")
+    with when(index.to(U32) - wave["first_unwatched"] >= wave["unwatched_count"]):
+        current().add(f"call void {Pointer.at(wave['on_step']).name}({wave}, {index})")
     run_real_handler(wave, record)
 
 
@@ -46,7 +47,8 @@ _STEP = Routine("step", "i32", ("ptr", "ptr"), _write_step)
 @contextmanager
 def stepping(launch: Launch, on_step: int, on_access: int, state: int) -> Iterator[None]:
     """`on_step(wave, index)` is called before each instruction, and again if the wave had to stop
-    there. `on_access` is the wave's observer. Both find `state` in the wave's `step_state`."""
+    there, except for those that it names in the wave's `first_unwatched` and `unwatched_count`.
+    `on_access` is the wave's observer. Both find `state` in the wave's `step_state`."""
     records, trace = launch.program.records.copy(), np.zeros(_BRANCH_BYTES, np.uint8)
     records["handler"] = jit().resolve([_STEP])[_STEP]
     with launch.altered(

@@ -25,14 +25,14 @@ from engine.support.native import (
     record_viewer,
     u32_at,
 )
-from engine.timing.cu.lds_banks import LDS_BANKS, bank_cycles
-from engine.timing.vectors import (
+from engine.support.vectors import (
     all_follow,
     block_changes,
     block_crossings,
     matching_addresses,
     steps_of,
 )
+from engine.timing.cu.lds_banks import LDS_BANKS, bank_cycles
 
 COUNT_BITS, SCATTERED_BIT = 8, 16
 _FIRST_OF_QUADS = 0x1111_1111_1111_1111

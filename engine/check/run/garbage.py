@@ -76,7 +76,7 @@ def clear_targets(garbage: Any, step: Any, active: int) -> None:
     kept = ~(active | step.writes_all)
     for register in range(step.target, step.target + step.target_count):
         garbage[register] &= kept
-    for number in range(3):
+    for number in range(len(step.scalar_targets)):
         garbage[step.scalar_targets[number]] = 0
 
 

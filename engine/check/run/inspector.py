@@ -149,6 +149,7 @@ class Inspector:
             "launch_number": self._launches,
             "steps": address_of(plan.steps),
             "flows": address_of(plan.flows),
+            "batch_registers": address_of(plan.batch_registers),
             "suspects": address_of(plan.suspect_table),
             "registers": plan.registers,
             "fresh_registers": address_of(plan.fresh_registers),

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from engine.check.code.accesses import (
     ATOMIC,
     DEFINES,
@@ -41,6 +39,7 @@ from engine.check.run.records import (
     Watch,
     allocation_in,
     check_at,
+    entry_in,
     group_state_at,
     line_in,
     state_at,
@@ -56,33 +55,25 @@ from engine.support.native import (
     inlined,
     internal,
     lowest_bit,
+    prefetch,
     u8_at,
     u32_at,
     word,
 )
+from engine.support.vectors import addresses_within, steps_of
 
+_FEW_LINES, _PREFETCHED_ENTRIES = 16, 16
 _WIDENED = CHECK.fields["widened"][1]  # type: ignore[index]
 _DEFINED, _LINE_RECORD = LINE.fields["defined"][1], LINE.itemsize  # type: ignore[index]
-
-
-@inlined
-def _lanes_within(addresses: int, start: int, end: int) -> int:
-    lanes = 0
-    for lane in range(64):
-        is_inside = np.uint64(i64_at(addresses)[lane] - start) < np.uint64(end - start)
-        lanes |= np.int64(is_inside) << lane  # type: ignore[assignment]
-    return lanes
 
 
 @internal
 def _list_lines(check: Any) -> None:
     """The lines that the access in hand reaches, and its bytes in each."""
     addresses, lanes, size = i64_at(check.addresses), check.lanes, check.size
-    follows = count = 0
-    for lane in range(64):
-        step = addresses[lane] - addresses[lane - 1]
-        follows |= np.int64((step == size) | (step == 0)) << lane  # type: ignore[assignment]
-    follows &= lanes & lanes << 1
+    follows, count = lanes & lanes << 1, 0
+    if follows:
+        follows &= steps_of((check.addresses, size)) | steps_of((check.addresses, 0))
     starts, ends = lanes & ~follows, lanes & ~(follows >> 1 & 0x7FFF_FFFF_FFFF_FFFF)
     while starts:
         start, end = addresses[lowest_bit((starts,))], addresses[lowest_bit((ends,))] + size
@@ -111,6 +102,7 @@ def _first_register(wave_address: int, otherwise: int) -> int:
 @internal
 def _spoil(check: Any, state: int, register: int, lanes: int, cause: int) -> None:
     if lanes:
+        state_at(state).is_batch_clean = 0
         garbage_of(state)[register] |= lanes if register >= FIRST_LANED else -1
         origins_of(check, state)[register] = check.index << CAUSE_BITS | cause
 
@@ -181,7 +173,9 @@ def _leave_lds(check: Any, wave_address: int, lanes: int) -> None:
             found.address, found.detail = i64_at(check.addresses)[lane], 0
     elif register != NONE:
         for dword in range(max(check.size // 4, 1)):
-            inside = _lanes_within(check.addresses, 0, max(wave.asked_lds_bytes - 4 * dword, 0))
+            inside = addresses_within(
+                (check.addresses, 0, max(wave.asked_lds_bytes - 4 * dword, 0))
+            )
             _spoil(check, state, register + dword, lanes & ~inside, Cause.OUT_OF_RANGE.value)
 
 
@@ -206,8 +200,8 @@ def _access_lds(check: Any, wave_address: int, step: Any) -> None:
         i64_at(addresses)[lane] = word(wave.addresses, lane)
     check.addresses, check.base, check.is_lds = addresses, wave.lds, 1
     traits = check.traits = _lds_traits(me, check.traits)
-    outside = check.lanes & ~_lanes_within(
-        addresses, 0, max(wave.asked_lds_bytes - check.size + 1, 0)
+    outside = check.lanes & ~addresses_within(
+        (addresses, 0, max(wave.asked_lds_bytes - check.size + 1, 0))
     )
     if outside:
         _leave_lds(check, wave_address, outside)
@@ -269,6 +263,21 @@ def _global_line(check: Any, number: int, defined: int) -> Any:
 
 
 @internal
+def _prefetch_lines(check: Any) -> None:
+    """Each step from a line's number to its entries misses the host's cache, so all go together."""
+    links = check.links
+    for place in range(check.listed):
+        links[place] = word(check.line_table, check.listed_lines[place])
+        prefetch((check.lines + links[place] * _LINE_RECORD,))
+    for place in range(check.listed):
+        is_known = links[place] < check.line_count
+        links[place] = line_in(check.lines, links[place]).head if is_known else 0
+    for _ in range(_PREFETCHED_ENTRIES):
+        for place in range(check.listed):
+            links[place] = links[place] and entry_in(check.entries, links[place]).next
+
+
+@internal
 def _host_has_written(check: Any, defined: int) -> bool:
     """New memory is zero, so anything else was written by the host through its own mapping."""
     for place in range(check.listed):
@@ -294,6 +303,8 @@ def _access_allocation(check: Any, wave_address: int, start: int) -> None:
         return
     defined = allocation.defined and allocation.defined - (start >> LINE_SHIFT) * 8
     _list_lines(check)
+    if allocation.watch == Watch.WATCHED and check.listed > _FEW_LINES:
+        _prefetch_lines(check)
     undefined = 0
     for place in range(check.listed):
         number, touched = check.listed_lines[place], check.listed_bytes[place]
@@ -328,7 +339,7 @@ def _access_global(check: Any, wave_address: int, step: Any) -> None:
         extent = i64_at(wave.extents + (i64_at(wave.addresses)[lane] >> PAGE_SHIFT) * 16)
         check.lanes = 1 << lane
         if lanes != check.lanes:
-            check.lanes |= lanes & _lanes_within(check.addresses, extent[0], extent[1])
+            check.lanes |= lanes & addresses_within((check.addresses, extent[0], extent[1]))
         lanes &= ~check.lanes
         _access_allocation(check, wave_address, extent[0])
 
@@ -366,13 +377,14 @@ def on_access(wave_address: int, index: int, access: int, lanes: int, lane_bytes
     offset = i64_at(wave.addresses)[lowest_bit((lanes,))] - wave.scratch
     if access < Access.LDS_READ and 0 <= offset < wave.scratch_bytes * 64:
         _access_scratch(check, wave_address, step)
-        return
-    if writes:
-        _check_convergence(check, me, step)
-    if access >= Access.LDS_READ:
-        _access_lds(check, wave_address, step)
     else:
-        _access_global(check, wave_address, step)
+        if writes:
+            _check_convergence(check, me, step)
+        if access >= Access.LDS_READ:
+            _access_lds(check, wave_address, step)
+        else:
+            _access_global(check, wave_address, step)
+    wave.unwatched_count *= me.is_batch_clean
 
 
 @entry_point

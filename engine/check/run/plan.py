@@ -19,6 +19,7 @@ from engine.check.code.flows import (
 from engine.check.code.hazards import missing_wait_states
 from engine.check.code.listing import Listing
 from engine.check.code.waits import missing_waits
+from engine.check.run.batches import add_batches
 from engine.check.run.records import FLOW, NONE, STEP, SUSPECT, Event
 from engine.emulator.lockstep import uses_of
 from engine.emulator.state import EXEC, M0, VCC, Use
@@ -49,6 +50,7 @@ class Plan:
         self._build_steps()
         self._add_suspects()
         self._find_receivers()
+        self.batch_registers = add_batches(self.steps, listing)
 
     def _fresh_registers(self, kernel: KernelInfo) -> np.ndarray:
         """The garbage in each register at a wave's start, and then its origin."""

@@ -66,7 +66,8 @@ class Watch(IntEnum):
 STEP = _record(
     "reads_all writes_all",  # -1 where EXEC does not limit the lanes
     "target target_count is_special event traits loaded stored first_flow flow_count "
-    "first_suspect suspect_count mark counts_in is_in_loop",
+    "first_suspect suspect_count mark counts_in is_in_loop starts_batch plain_followers",
+    batch_places=(np.int32, 3),
     sources=(np.int16, MOST_SOURCES),
     scalar_targets=(np.int16, 4),
     wait_counts=(np.int32, 2),
@@ -97,7 +98,8 @@ NOTE = _record(
 # Followed by the garbage in each register, their origins, the MARKs and the defined scratch.
 WAVE_STATE = _record(
     "group group_id number lanes count now known received synced exchanged coherent stored "
-    "flush flush_barrier barrier is_at_barrier has_ended absent partial_barrier last_store",
+    "flush flush_barrier barrier is_at_barrier has_ended absent partial_barrier last_store "
+    "is_batch_clean",
     done=(np.int64, 4),  # by Queue: what was issued before this time is complete
     settled=(np.int64, 2),  # the same, as of the last barrier
     issued=(np.int64, 2),
@@ -109,7 +111,7 @@ GROUP_STATE = _record("id barrier_time known fresh skipper skipped_barrier skipp
 CHECK = _record(
     # The kernel.
     "launch arena launch_number steps flows suspects registers fresh_registers origins_offset "
-    "marks_offset scratch_offset wave_bytes group_bytes lds_offset lds_lines "
+    "batch_registers marks_offset scratch_offset wave_bytes group_bytes lds_offset lds_lines "
     "wave_lanes global_messages lds_messages lds_polls models_caches watches_all "
     # Room, and how much of it is used.
     "groups contexts_seen allocations line_table lines line_count kept entries entry_count "
@@ -122,6 +124,7 @@ CHECK = _record(
     widened=(np.int64, 64),
     listed_lines=(np.int64, MOST_LINES),
     listed_bytes=(np.int64, MOST_LINES),
+    links=(np.int64, MOST_LINES),
     results=(np.int64, 64),
     result_origins=(np.int64, 64),
     places=(np.uint8, SLOTS),

@@ -5,6 +5,7 @@ from typing import Any
 from engine.check.code.effects import COUNTER_LIMITS, Queue
 from engine.check.code.flows import DIRTY, MOST_SOURCES
 from engine.check.findings import Kind
+from engine.check.run.batches import pass_batch
 from engine.check.run.garbage import clear_targets, garbage_of, pass_on_garbage
 from engine.check.run.notes import note
 from engine.check.run.order import add_release, horizon_of, joined
@@ -179,6 +180,12 @@ def on_step(wave_address: int, index: int) -> None:
     if step.is_special and not _take_special_step(check, wave_address, step, index):
         return
     garbage, active, read = garbage_of(wave.own_step_state), exec_of(wave), 0
+    me = state_at(wave.own_step_state)
+    if step.starts_batch:
+        me.is_batch_clean = pass_batch(garbage, check.batch_registers, step, active)
+    wave.first_unwatched, wave.unwatched_count = index + 1, step.plain_followers * me.is_batch_clean
+    if me.is_batch_clean:
+        return
     for number in range(MOST_SOURCES):
         read |= garbage[step.sources[number]]
     if read & (active | step.reads_all):

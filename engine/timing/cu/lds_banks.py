@@ -15,8 +15,8 @@ from engine.support.native import (
     u32_at,
     word,
 )
+from engine.support.vectors import pattern_hash
 from engine.timing.memory.hashing import scramble
-from engine.timing.vectors import pattern_hash
 
 _REMEMBERED_PATTERNS = 4096
 LDS_BANKS = np.dtype(

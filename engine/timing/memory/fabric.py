@@ -9,6 +9,7 @@ import numpy as np
 
 from engine.support.crew import claim, crew_at, run_job
 from engine.support.native import callback, count_bits, inlined, lowest_bit, prefetch
+from engine.support.vectors import ranks_below
 from engine.timing.memory.atomics import run_atomic
 from engine.timing.memory.hashing import spread
 from engine.timing.memory.infinity_cache import access_slice, tags_of
@@ -26,7 +27,6 @@ from engine.timing.records import (
     die_at,
     fabric_at,
 )
-from engine.timing.vectors import ranks_below
 
 _TURN_REQUESTS = 16
 _LEAST_SHARED_REQUESTS = 256

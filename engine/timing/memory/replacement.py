@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from engine.support.native import call_with_six, call_with_three, inlined, lowest_bit, record_viewer
-from engine.timing.vectors import close_gap, open_gap, ranks_below
+from engine.support.vectors import close_gap, open_gap, ranks_below
 
 _rank_at = record_viewer(np.dtype([("rank", np.int16)]))
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from engine.support.native import inlined, internal, lowest_bit, u8_at, u32_at, word
+from engine.support.vectors import matching_tags
 from engine.timing.memory.replacement import (
     note_empty,
     note_use,
@@ -16,7 +17,6 @@ from engine.timing.memory.replacement import (
     tell_policy,
     victim,
 )
-from engine.timing.vectors import matching_tags
 
 WAY_BYTES = 8
 NO_LINE = -1

@@ -6,6 +6,8 @@ It takes the number of points, MLflow's URI, and who logs: Tune's `callback`, or
 import sys
 from pathlib import Path
 
+import pydantic  # noqa: F401  Tune needs it, and `connected` would hide it from Ray
+
 from orchestrator.cluster.ray_runtime import connected
 from orchestrator.tracking.client import open_client
 from orchestrator.tracking.uri import resolve_uri

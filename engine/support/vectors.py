@@ -75,6 +75,15 @@ def matching_addresses(builder: Any, addresses: Any, address: Any) -> Any:
 
 
 @operation
+def addresses_within(builder: Any, addresses: Any, start: Any, end: Any) -> Any:
+    """A bit for each lane whose address is in that range."""
+    own = _load(builder, addresses, I64, 64)
+    offsets = builder.sub(own, _splat(builder, start, own))
+    size = _splat(builder, builder.sub(end, start), own)
+    return _bits(builder, builder.icmp_unsigned("<", offsets, size))
+
+
+@operation
 def block_changes(builder: Any, addresses: Any, shift: Any) -> Any:
     """A bit for each lane whose address is in another block than that of the lane below."""
     own = _load(builder, addresses, I64, 64)
