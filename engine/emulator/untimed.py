@@ -51,6 +51,7 @@ _TURN_SYNC_CREDITS = 32
 _FIRST_WIDTH = 64
 _CLAIMED_INSTRUCTIONS = 1 << 16  # at once, so that a thread's workgroups are neighbours
 _LEAST_SHARED_WAVES = 1024  # a smaller launch starts on one thread
+_HANDOVER_INSTRUCTIONS = 64  # take as long as one thread takes to learn that another is done
 _UNDER_WAY = 1  # marks a context in `places`
 
 _ROUND = np.dtype(
@@ -60,11 +61,17 @@ _ROUND = np.dtype(
             *("launch", "crew", "budget", "seats"),
             "places",  # a word for each turn: 0, or a context. Those under way come first.
             "seats_used",
+            "serial_work",  # in instructions
             *("width", "turns", "next_turn", "under_way", "first_new_id", "finished_before"),
         )
     ]
 )
-_SEAT = np.dtype([("runner", RUNNER), ("turn_instructions", np.int64), ("is_ordered", np.int64)])
+_SEAT = np.dtype(
+    [
+        ("runner", RUNNER),
+        *((name, np.int64) for name in ("turn_instructions", "is_ordered", "serial_work")),
+    ]
+)
 _SEAT_BYTES = _ROUND_BYTES = 128
 _round_at, _seat_at = record_viewer(_ROUND), record_viewer(_SEAT)
 _workspace = Workspace()
@@ -105,7 +112,10 @@ def _take_turn(round: Any, launch: Any, seat: Any, turn: int, group: int) -> Pro
         return progress
     seat.is_ordered = 1
     await_earlier_tasks(crew_at(round.crew), turn)
-    return advance_group(launch, seat.runner, group)
+    before = seat.runner.instructions
+    progress = advance_group(launch, seat.runner, group)
+    seat.serial_work += seat.runner.instructions - before + _HANDOVER_INSTRUCTIONS
+    return progress
 
 
 @inlined
@@ -189,10 +199,13 @@ def _run(address: int, launch_address: int, crew_address: int, job: int, budget:
             return Progress.PAUSED.value
         if round.next_turn == round.turns:
             _start_round(round, launch)
-        round.budget = budget
-        round.next_turn = run_job(helpers, job, address, round.next_turn, round.turns, True)
+        # Threads that mostly take turns lose more to each other's caches than they gain.
+        round.budget, gains = budget, 4 * round.serial_work <= 3 * total.instructions
+        round.next_turn = run_job(helpers, job, address, round.next_turn, round.turns, gains)
         for number in range(helpers.seats):
-            hand_in(launch, _seat(round, number).runner)
+            seat = _seat(round, number)
+            hand_in(launch, seat.runner)
+            round.serial_work, seat.serial_work = round.serial_work + seat.serial_work, 0
         if total.faulty_wave:
             return Progress.FAULTED.value
     return Progress.FINISHED.value

@@ -16,7 +16,8 @@ from tools.speed.table import Figure, Rival
 
 # GEMMs have sections of their own, and the copies launch nothing.
 _LEFT_OUT = ("gemm", "aiter_gemm", "memory_bandwidth", "pcie_bandwidth")
-_TOO_NARROW = ("cache_latency",)  # for a second thread: it has one wave
+# These have a few dozen waves, which do not fill the chip.
+_TOO_NARROW = ("cache_latency", "polybench_atax", "polybench_bicg", "polybench_mvt")
 _KNOWN_FINDINGS = {"tango_binomial_options": ["*:lds-race"]}
 SHIPPED = {
     name: experiments.find_benchmark(name)
@@ -99,17 +100,22 @@ def checker() -> Iterator[Figure]:
 
 def two_threads() -> Iterator[Figure]:
     """Amdahl's law gives the serial share, and from that the gain on more cores."""
-    for fidelity in FIDELITIES:
-        gains = {
-            name: rate(name, fidelity, threads=2) / rate(name, fidelity)
-            for name in KERNELS
-            if name not in _TOO_NARROW
-        }
+    # After a reference's matrix product, the threads of BLAS would spin on the second core.
+    for fidelity, gains in in_new_process(_gains, OPENBLAS_NUM_THREADS="1").items():
         median, least = statistics.median(gains.values()), min(gains, key=gains.__getitem__)
         what = f"{fidelity}, two threads against one, median of {len(gains)} kernels"
         yield Figure(what, median, "times", at_least=LEAST_GAIN_OF_TWO_THREADS)
         yield Figure(f"{fidelity}, the least of them: {least}", gains[least], "times")
         yield Figure(f"{fidelity}, serial share", 100 * max(2 / median - 1, 0), "%")
+
+
+def _gains() -> dict[str, dict[str, float]]:
+    def gain(name: str, fidelity: str) -> float:
+        pairs = [[rate.__wrapped__(name, fidelity, threads=n) for n in (1, 2)] for _ in range(3)]
+        return statistics.median(two / one for one, two in pairs)
+
+    wide = [name for name in KERNELS if name not in _TOO_NARROW]
+    return {fidelity: {name: gain(name, fidelity) for name in wide} for fidelity in FIDELITIES}
 
 
 def without_avx512() -> Iterator[Figure]:
