@@ -1,9 +1,11 @@
 """The simulator's end of a HIP call: orders to the thread of the program that made it."""
 
 import ctypes
+import select
 import socket
 import struct
 import threading
+import time
 from collections.abc import Sequence
 from enum import IntEnum
 from typing import Any
@@ -12,12 +14,18 @@ from engine.runtime.hip.abi import require
 
 SOCKET_VARIABLE = "WAVESWEEP_SOCKET"
 _ORDER = struct.Struct("<7Q")
+_MOST_REQUEST_BYTES = 256
+# Waking an idle core costs more than most calls do, so both ends poll before they sleep. A poll
+# that runs out may have kept the other end off its core, so both then give up polling for a while.
+# Yielding the core instead would lose a whole time slice on a busy host.
+POLL_NS = 100_000
+REST_NS = 100 * POLL_NS
 
 
 class Order(IntEnum):
     """With up to six numbers each. native/forward.h carries them out."""
 
-    RETURN = 0  # value, the host's clock in ns, whether the value becomes the last error
+    RETURN = 0  # value, the host's clock in ns, whether the value is an error, ns to poll next time
     WRITE = 1  # address, size; the bytes follow
     READ = 2  # address, size
     MEASURE = 3  # address of a string
@@ -43,6 +51,22 @@ class Connection:
         self.line, self.thread = line, thread
         self.state: dict[str, Any] = {}  # what HIP keeps for each thread
         self._outbox: list[bytes] = []
+        self._poller = select.poll()
+        self._poller.register(line, select.POLLIN)
+        self._poll_ns = self._rests_until = 0
+
+    def request(self) -> bytes:
+        """The thread's next call. Empty once the thread has ended."""
+        end = time.monotonic_ns() + self._poll_ns
+        while self._poll_ns and not self._poller.poll(0):
+            if (now := time.monotonic_ns()) > end:
+                self._rests_until = now + REST_NS
+                break
+        return self.line.recv(_MOST_REQUEST_BYTES)
+
+    def finish_call(self, value: int, clock_ns: int, is_error: bool, may_poll: bool) -> None:
+        self._poll_ns = POLL_NS if may_poll and time.monotonic_ns() >= self._rests_until else 0
+        self.order(Order.RETURN, value, clock_ns, is_error, self._poll_ns)
 
     def order(
         self, kind: Order, a: int = 0, b: int = 0, c: int = 0, d: int = 0, e: int = 0, f: int = 0

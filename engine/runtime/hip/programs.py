@@ -19,7 +19,6 @@ from engine.runtime.settings import Settings
 
 _HEADER = struct.Struct("<qq")  # of a call: the function and the clock
 _GREETING = struct.Struct("<QQ")  # whether it is a new process, and the number of it or its parent
-_MOST_REQUEST_BYTES = 256
 
 
 class Programs:
@@ -69,14 +68,15 @@ def _answer_calls(process: Process, caller: Connection) -> None:
     with process.lock:
         process.threads += 1
     try:
-        while request := caller.line.recv(_MOST_REQUEST_BYTES):
+        while request := caller.request():
             number, clock_ns = _HEADER.unpack_from(request)
             with process.lock:
                 if streams.has_ended:
                     return
                 timeline.host_ran_until(clock_ns / 1000)
                 result, is_error = _answer(process, number, request)
-                caller.order(Order.RETURN, result, int(timeline.host_us * 1000), is_error)
+                is_alone = process.threads == 1  # polling would take the GIL from the others
+                caller.finish_call(result, int(timeline.host_us * 1000), is_error, is_alone)
                 streams.last_call = time.monotonic()
             caller.flush()
     finally:

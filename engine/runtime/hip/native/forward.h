@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <hip/hip_runtime_api.h>
 #include <hip/hiprtc.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,6 +37,7 @@ static pthread_key_t closer;
 static int lifeline = -1, memory_file = -1;  // the simulator sees the program end by the first
 static uint64_t process;                     // the simulator's number for it, or for its parent
 static __thread int line = -1;
+static __thread int64_t poll_ns;  // how long to await an answer before sleeping
 static __thread hipError_t last_error;
 static __thread Configuration configurations[MOST_NESTED_LAUNCHES];
 static __thread unsigned configured;
@@ -168,11 +170,14 @@ static uint64_t forward(void* request, size_t size) {
   memcpy((char*)request + 8, &(int64_t){enter_call()}, 8);
   if (line < 0) connect_thread();
   transmit(line, request, size);
+  for (const int64_t end = real_ns() + poll_ns; real_ns() < end;)
+    if (poll(&(struct pollfd){line, POLLIN}, 1, 0)) break;
   Inbox inbox;
   inbox.start = inbox.end = 0;
   Order order;
   while (receive(&inbox, &order, sizeof order), order.kind != RETURN) obey(&inbox, order);
   if (order.c) last_error = order.a;
+  poll_ns = order.d;
   leave_call(order.b);
   errno = program_errno;
   return order.a;
