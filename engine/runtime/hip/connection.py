@@ -25,7 +25,7 @@ REST_NS = 100 * POLL_NS
 class Order(IntEnum):
     """With up to six numbers each. native/forward.h carries them out."""
 
-    RETURN = 0  # value, the host's clock in ns, whether the value is an error, ns to poll next time
+    RETURN = 0  # value, the host's clock in ns, whether it is the last error, the next poll's ns
     WRITE = 1  # address, size; the bytes follow
     READ = 2  # address, size
     MEASURE = 3  # address of a string
