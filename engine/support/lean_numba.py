@@ -25,7 +25,8 @@ from numba.core.errors import TypingError
 from numba.core.registry import cpu_target
 from numba.core.targetconfig import ConfigStack
 from numba.core.typing.templates import AbstractTemplate
-from numba.extending import lower_builtin
+from numba.extending import lower_builtin, lower_getattr_generic, models, register_model
+from numba.np.arrayobj import record_getattr
 
 from engine.support.imports import without
 
@@ -191,8 +192,30 @@ def function_type(function: Callable[..., Any], is_inlined: bool) -> Any:
     return _callable(function.__qualname__, specialise)
 
 
-def viewer_type(dtype: np.dtype, is_pointer: bool) -> Any:
-    element = numba.from_dtype(dtype)
+class _PartlyFixed(types.Record):
+    """A record of which some fields are known when compiling."""
+
+    def __init__(self, record: Any, fixed: dict[str, Any]) -> None:
+        fields = {name: field._asdict() for name, field in record.fields.items()}
+        for name, value in fixed.items():
+            if isinstance(value, dict):
+                fields[name]["type"] = _PartlyFixed(fields[name]["type"], value)
+        super().__init__(list(fields.items()), record.size, record.aligned)
+        self.fixed, self.name = fixed, f"{self.name} with {fixed}"
+
+
+register_model(_PartlyFixed)(models.RecordModel)
+
+
+@lower_getattr_generic(_PartlyFixed)
+def _read_field(context: Any, builder: Any, record: Any, value: Any, name: str) -> Any:
+    if isinstance(record.fixed.get(name), int):
+        return context.get_constant(record.typeof(name), record.fixed[name])
+    return record_getattr(context, builder, record, value, name)
+
+
+def viewer_type(dtype: np.dtype, is_pointer: bool, fixed: dict[str, Any] | None = None) -> Any:
+    element = _PartlyFixed(numba.from_dtype(dtype), fixed) if fixed else numba.from_dtype(dtype)
     target = types.CPointer(element) if is_pointer else element
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:

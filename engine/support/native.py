@@ -40,9 +40,12 @@ entry_point: Any = EntryPoint
 callback: Any = EntryPoint
 
 
-def record_viewer(dtype: np.dtype) -> Any:
-    """A compiled function from an address to the record that lies there."""
-    return _Compiled("viewer_type", dtype, False)
+def record_viewer(dtype: np.dtype, fixed: dict[str, Any] | None = None) -> Any:
+    """A compiled function from an address to the record that lies there.
+
+    Integer fields that are `fixed`, of inner records too, become constants of the code.
+    """
+    return _Compiled("viewer_type", dtype, False, fixed)
 
 
 def pointer_viewer(dtype: np.dtype) -> Any:

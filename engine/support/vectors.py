@@ -51,11 +51,16 @@ def ranks_below(builder: Any, address: Any, limit: Any) -> Any:
 
 
 @operation
-def close_gap(builder: Any, address: Any, old: Any) -> None:
-    """Of 16 ranks, those above `old` fall by one."""
+def close_gap(builder: Any, address: Any, old: Any, place: Any, top: Any) -> None:
+    """Of 16 ranks, those above `old` fall by one, and any at `place` becomes `top`.
+
+    A store of that one alone would hold up the next load of them all.
+    """
     ranks = _load(builder, address, _I16, 16)
     above = builder.icmp_signed(">", ranks, _splat(builder, old, ranks))
-    _store(builder, address, builder.add(ranks, builder.sext(above, ranks.type)))
+    is_own = builder.icmp_signed("==", ranks.type(list(range(16))), _splat(builder, place, ranks))
+    others = builder.add(ranks, builder.sext(above, ranks.type))
+    _store(builder, address, builder.select(is_own, _splat(builder, top, ranks), others))
 
 
 @operation

@@ -16,9 +16,9 @@ from engine.support.crew import crew
 from engine.support.host_memory import LazyBytes, Workspace, address_of, aligned_zeros
 from engine.support.integers import divide_up, round_up
 from engine.timing import records
-from engine.timing.die import CU_WORKSPACE_BYTES, advance_dies
+from engine.timing.die import CU_WORKSPACE_BYTES, advance_dies, advance_usual_dies
 from engine.timing.loop import run_timed
-from engine.timing.memory.fabric import serve_parts
+from engine.timing.memory.fabric import serve_parts, serve_usual_parts
 from engine.timing.memory.infinity_cache import DIRTY_SHIFT
 from engine.timing.memory.residency import displace_l2s, displace_lines, drop_from_l2s, set_lines
 from engine.timing.memory.tags import BOTH_SECTORS, WAY_BYTES
@@ -26,6 +26,7 @@ from engine.timing.parameters import field_values
 from engine.timing.records import PROFILE, SLOTS
 from engine.timing.tally import EVENT_COUNT, Tally
 from engine.timing.trace import new_observer_state, record_access
+from engine.timing.usual import is_usual
 
 if TYPE_CHECKING:
     from engine.timing.meter.meter import Meter
@@ -35,6 +36,7 @@ _LEAST_SHARED_GROUPS = 128  # a smaller launch starts on one thread
 _REQUESTS_PER_CU = 1024  # in a quantum. A die that has sent so many waits for the next.
 _MOST_REQUESTS_OF_AN_INSTRUCTION = 2048
 _SLAB_BYTES = 16 << 20
+_USUAL_JOBS, _GENERAL_JOBS = (advance_usual_dies, serve_usual_parts), (advance_dies, serve_parts)
 _workspace = Workspace()  # the timed waves and their traces
 
 
@@ -53,13 +55,10 @@ class Chip:
         self._dies = aligned_zeros(gpu.xcds, records.DIE)
         self._fabric = aligned_zeros(gpu.xcds, records.FABRIC)
         self._state["dies"], self._state["fabric"] = map(address_of, (self._dies, self._fabric))
-        self._state["die_job"], self._state["fabric_job"] = (
-            advance_dies.address,
-            serve_parts.address,
-        )
         self._build_dies()
         self._build_fabric()
         self._failures = self._set_policies()
+        self._choose_code()
         self.is_cold = True  # the L2s and the Infinity Cache are empty
         self._l2_is_empty = True
         self._displacements = 0
@@ -141,11 +140,13 @@ class Chip:
         """The block's launches report to the meter, and get its remedies."""
         state, self._meter, self._dispatch_share = self._state, meter, dispatch_share
         state["on_happening"], state["skips_barriers"] = meter.on_happening, skips_barriers
+        self._choose_code()
         try:
             yield
         finally:
             state["on_happening"], state["skips_barriers"] = 0, 0
             self._meter, self._dispatch_share = None, 1.0
+            self._choose_code()
 
     @contextmanager
     def rehearsals(self) -> Iterator[Callable[[], None]]:
@@ -264,6 +265,10 @@ class Chip:
     def displace_l2(self) -> None:
         """In the midst of a launch, which still has to write its dirty lines back."""
         displace_l2s(self._address)
+
+    def _choose_code(self) -> None:
+        jobs = _USUAL_JOBS if is_usual(self._state) else _GENERAL_JOBS
+        self._state["die_job"], self._state["fabric_job"] = (job.address for job in jobs)
 
     def _use_dies(self, dies: int) -> None:
         gpu, state = self.gpu, self._state

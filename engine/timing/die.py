@@ -7,7 +7,7 @@ from engine.gpu import SIMDS
 from engine.support.crew import await_earlier_tasks, begin_task, claim, crew_at
 from engine.support.native import callback, clear_bytes, i64_at, inlined
 from engine.timing.cu.answers import take_answers
-from engine.timing.cu.issue import ASLEEP, TIME_SHIFT
+from engine.timing.cu.issue import ASLEEP, TIME_SHIFT, next_key
 from engine.timing.cu.l1 import empty_l1
 from engine.timing.cu.pipeline import prefetch_turns, run_quantum, tell_meter
 from engine.timing.cu.workgroups import start_next_group
@@ -28,6 +28,7 @@ from engine.timing.records import (
     compute_unit_at,
     die_at,
 )
+from engine.timing.usual import usual_chip_at
 
 CU_WORKSPACE_BYTES = SLOTS * (TIMED_WAVE_BYTES + TIMED_GROUP_BYTES + TRACE_BYTES)
 _LEAST_PREFETCHED_WORK = 512  # in a quantum. Less stays in the host's cache.
@@ -99,7 +100,9 @@ def _run_compute_units(chip: Any, die: Any, until: int) -> None:
             following = compute_unit_at(active[min(place + 1, count - 1)])
             prefetch_turns(active[min(place + 2, count - 1)], following, until)
         cu = compute_unit_at(active[place] if turn < count else deferred[turn - count])
-        key, turn = run_quantum(chip, die, cu, until), turn + 1
+        key, turn = next_key(cu), turn + 1
+        if key >> TIME_SHIFT < until:
+            key = run_quantum(chip, die, cu, until)
         if die.defers:
             deferred[turns - count], die.defers = cu.address, 0
             turns += 1
@@ -121,16 +124,16 @@ def _advance_die(chip: Any, die: Any) -> None:
     die.quantum_start, die.next_time = chip.quantum_start, PENDING
     if die.active_count:
         _run_compute_units(chip, die, until)
+        die.events.valu_energy = die.valu_energy
     if not die.active_count and die.cleaned < die.dirtied:
         die.write_free = max(die.write_free, die.end)
         write_back(chip, die, die.end, float(until))
         die.next_time = int(die.write_free) if die.cleaned < die.dirtied else PENDING
 
 
-@callback
-def advance_dies(chip_address: int, seat: int) -> None:
+@inlined
+def _advance_dies(chip: Any, seat: int) -> None:
     """A job for the crew: one quantum. A die touches nothing that another does."""
-    chip = chip_at(chip_address)
     crew = crew_at(chip.crew)
     index = claim(crew, 1)
     while index < chip.xcds:
@@ -142,3 +145,13 @@ def advance_dies(chip_address: int, seat: int) -> None:
                 _fill_die(chip, die)
             _advance_die(chip, die)
         index = claim(crew, 1)
+
+
+@callback
+def advance_dies(chip_address: int, seat: int) -> None:
+    _advance_dies(chip_at(chip_address), seat)
+
+
+@callback
+def advance_usual_dies(chip_address: int, seat: int) -> None:
+    _advance_dies(usual_chip_at(chip_address), seat)

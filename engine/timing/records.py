@@ -92,7 +92,7 @@ class Happening(IntEnum):
     ANSWERS = 3  # the fabric has served the die's requests
 
 
-# One instruction, or a run of vector ALU instructions that issue back to back.
+# One instruction, or a run of vector or of scalar ALU instructions that issue back to back.
 OPERATION = np.dtype(
     [
         ("unit", np.int8),
@@ -218,6 +218,7 @@ DIE = _record(
     # These start each launch at zero.
     events=EVENTS,
     runner=RUNNER,
+    valu_energy=int,  # the events get it after each quantum, as integers add faster
     active_count=int,
     request_count=int,
     note_count=int,

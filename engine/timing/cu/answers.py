@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.support.native import i64_at, inlined, internal
+from engine.support.native import i64_at, inlined, internal, prefetch
 from engine.timing.cu.issue import schedule, suspend, update_simd
 from engine.timing.cu.wait_counters import settle, wait_time
 from engine.timing.cu.workgroups import wave_in
@@ -13,12 +13,17 @@ from engine.timing.records import (
     LGKM_RING,
     NOTE_BYTES,
     SLOTS_PER_SIMD,
+    TIMED_WAVE,
+    TIMED_WAVE_BYTES,
     VM_RING,
     Kind,
     Step,
     compute_unit_at,
     note_at,
 )
+
+_VM_DONE = TIMED_WAVE.fields["vm_done"][1]  # type: ignore[index]
+_AHEAD = 12  # requests or notes, whose cells the host fetches early
 
 
 @inlined
@@ -56,9 +61,20 @@ def _wake(note: Any) -> None:
     update_simd(cu, slot // SLOTS_PER_SIMD)
 
 
+@inlined
+def _prefetch_for(note: Any) -> None:
+    if note.step == Step.ANSWER:
+        prefetch((note.address,))
+    else:
+        address = compute_unit_at(note.address).waves + note.slot * TIMED_WAVE_BYTES
+        prefetch((address + 64,))
+        prefetch((address + _VM_DONE + 8 * max(note.vm, 0),))
+
+
 @internal
 def take_answers(chip: Any, die: Any) -> None:
     for number in range(die.request_count):
+        prefetch((request_of(die, min(number + _AHEAD, die.request_count - 1)).cell,))
         request = request_of(die, number)
         _fill_cell(chip, request.cell, number, request.time)
         if Kind.WRITE <= request.kind <= Kind.WRITE_OF_FETCHED:
@@ -67,6 +83,7 @@ def take_answers(chip: Any, die: Any) -> None:
     die.write_free = max(die.write_free, die.written - chip.fabric_write_queue_cycles)
     latest = 0.0
     for number in range(die.note_count):
+        _prefetch_for(note_at(die.notes + min(number + _AHEAD, die.note_count - 1) * NOTE_BYTES))
         note = note_at(die.notes + number * NOTE_BYTES)
         if note.step == Step.ANSWER:
             answer = request_of(die, note.request).time

@@ -9,7 +9,7 @@ from typing import Any
 
 from engine.gpu import SIMDS
 from engine.support.native import inlined
-from engine.timing.records import ISSUE_CYCLES, SLOTS, SLOTS_PER_SIMD
+from engine.timing.records import ISSUE_CYCLES, SLOTS, SLOTS_PER_SIMD, compute_unit_at
 
 SLOT_BITS, AGE_BITS, PRIORITY_BITS = 5, 13, 2
 _PRIORITY_SHIFT = SLOT_BITS + AGE_BITS
@@ -66,20 +66,26 @@ def suspend(cu: Any, slot: int) -> None:
 
 
 @inlined
-def gated_key(cu: Any, simd: int, slot: int) -> int:
-    return max(cu.keys[slot], (cu.valu_free[simd] << TIME_SHIFT) + cu.gates[slot])
+def _gated(slots: Any, slot: int, free: int) -> int:
+    return max(slots.keys[slot], (free << TIME_SHIFT) + slots.gates[slot])
 
 
 @inlined
-def _lesser_of_pair(cu: Any, simd: int, slot: int) -> int:
-    return min(gated_key(cu, simd, slot), gated_key(cu, simd, slot + 1))
+def gated_key(cu: Any, simd: int, slot: int) -> int:
+    return _gated(cu, slot, cu.valu_free[simd])
+
+
+@inlined
+def _lesser_of_pair(slots: Any, slot: int, free: int) -> int:
+    return min(_gated(slots, slot, free), _gated(slots, slot + 1, free))
 
 
 @inlined
 def update_simd(cu: Any, simd: int) -> None:
     """A tree of comparisons, since every step of a CU waits for this."""
     simd &= SIMDS - 1
-    first = simd * SLOTS_PER_SIMD
-    low = min(_lesser_of_pair(cu, simd, first), _lesser_of_pair(cu, simd, first + 2))
-    high = min(_lesser_of_pair(cu, simd, first + 4), _lesser_of_pair(cu, simd, first + 6))
+    # A view in which the SIMD's slots come first, so that their offsets are constants.
+    slots, free = compute_unit_at(cu.address + 8 * SLOTS_PER_SIMD * simd), cu.valu_free[simd]
+    low = min(_lesser_of_pair(slots, 0, free), _lesser_of_pair(slots, 2, free))
+    high = min(_lesser_of_pair(slots, 4, free), _lesser_of_pair(slots, 6, free))
     cu.next_keys[simd] = min(low, high)

@@ -42,7 +42,7 @@ def _bank_of(chip: Any, line: int) -> int:
 
 @inlined
 def _miss_place(bank: int, number: int) -> int:
-    return bank * _BANK_MISSES + (number & (_BANK_MISSES - 1))
+    return (number & (_BANK_MISSES - 1)) * L1_BANKS + bank
 
 
 @inlined

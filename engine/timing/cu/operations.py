@@ -74,7 +74,7 @@ def _build_operations(instructions: list[Instruction], gpu: GpuConfig) -> np.nda
 
 def _describe(instruction: Instruction, gpu: GpuConfig) -> dict[str, int]:
     unit, name, fields = unit_of(instruction), instruction.name, instruction.fields
-    row = dict(unit=int(unit), length=1, cycles=ISSUE_CYCLES)
+    row = dict(unit=int(unit), length=1, cycles=ISSUE_CYCLES, energy=0)
     if unit == Unit.VALU:
         if _TRANSCENDENTAL.match(name):
             row["cycles"] = 16 if name.endswith("f64") else gpu.transcendental_cycles
@@ -131,7 +131,8 @@ def _keep_packed_work_out_of_shadows(
 
 
 def _extend_run(row: dict[str, int], rest: dict[str, int]) -> None:
-    if row["unit"] == rest["unit"] == Unit.VALU and rest["length"] < _LONGEST_RUN:
+    is_alu = row["unit"] in (Unit.VALU, Unit.SALU)
+    if is_alu and rest["unit"] == row["unit"] and rest["length"] < _LONGEST_RUN:
         if "scalar_delay" in rest:
             row["scalar_delay"] = row["cycles"] + rest["scalar_delay"]
         for name in ("length", "cycles", "energy"):

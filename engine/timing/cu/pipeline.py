@@ -119,7 +119,7 @@ def _available(chip: Any, die: Any, cu: Any, simd: int, wave: Any, unit: int) ->
         return PENDING
     if unit == Unit.SMEM:
         return lgkm_time(wave, LGKM_RING - 1)
-    if awaits_room(chip, cu):
+    if cu.awaits_fabric and awaits_room(chip, cu):
         return PENDING
     return max(int(cu.l1_free) - chip.l1_queue_cycles, vm_time(wave, VM_RING - 1))
 
@@ -143,8 +143,9 @@ def _step_wave(chip: Any, die: Any, cu: Any, slot: int, now: int, until: int) ->
     """
     wave, simd = wave_in(cu, slot), slot // SLOTS_PER_SIMD
     pc, time, due, issued = wave.pc, now, wave.due, 0
+    operations = chip.operations
     while True:
-        operation = operation_at(chip.operations + pc * OPERATION_BYTES)
+        operation = operation_at(operations + pc * OPERATION_BYTES)
         unit, following = operation.unit, pc + operation.length
         if _has_run_out(wave, pc):
             is_early = time >= until if wave.stop == Stop.END else wave.stop >= Stop.SYNC
@@ -210,7 +211,7 @@ def _step_wave(chip: Any, die: Any, cu: Any, slot: int, now: int, until: int) ->
         if unit == Unit.VALU:
             cu.valu_free[simd] = time + cycles
             wave.scalar_ready = max(wave.scalar_ready, time + operation.scalar_delay)
-            die.events.valu_energy += operation.energy * wave.lanes
+            die.valu_energy += operation.energy * wave.lanes
         elif unit == Unit.SALU:
             cu.salu_free[simd] = max(cu.salu_free[simd], now) + cycles
             time = max(time, wave.scalar_ready, cu.salu_free[simd] - cycles)

@@ -27,6 +27,7 @@ from engine.timing.records import (
     die_at,
     fabric_at,
 )
+from engine.timing.usual import usual_chip_at
 
 _TURN_REQUESTS = 16
 _LEAST_SHARED_REQUESTS = 256
@@ -95,14 +96,23 @@ def _serve_part(chip: Any, part: int) -> None:
                 _serve(chip, fabric, index, request_of(die, first + place), rank)
 
 
-@callback
-def serve_parts(chip_address: int, seat: int) -> None:
+@inlined
+def _serve_parts(chip: Any) -> None:
     """A job for the crew."""
-    chip = chip_at(chip_address)
     part = claim(crew_at(chip.crew), 1)
     while part < chip.fabric_parts:
         _serve_part(chip, part)
         part = claim(crew_at(chip.crew), 1)
+
+
+@callback
+def serve_parts(chip_address: int, seat: int) -> None:
+    _serve_parts(chip_at(chip_address))
+
+
+@callback
+def serve_usual_parts(chip_address: int, seat: int) -> None:
+    _serve_parts(usual_chip_at(chip_address))
 
 
 @inlined

@@ -16,15 +16,12 @@ _rank_at = record_viewer(np.dtype([("rank", np.int16)]))
 
 @inlined
 def note_use(cache: Any, ranks: int, way: int, is_streaming: int) -> None:
-    own = _rank_at(ranks + 2 * way)
     if is_streaming:
         note_empty(cache, ranks, way)
-    elif own.rank != cache.ways:
-        old = np.int64(own.rank)
-        close_gap((ranks, old))
-        for first in range(16, cache.width, 16):
-            close_gap((ranks + 2 * first, old))
-        own.rank = cache.ways
+    else:
+        old = np.int64(_rank_at(ranks + 2 * way).rank)
+        for first in range(0, cache.width, 16):
+            close_gap((ranks + 2 * first, old, way - first, cache.ways))
 
 
 @inlined
