@@ -37,7 +37,7 @@ _REQUESTS_PER_CU = 1024  # in a quantum. A die that has sent so many waits for t
 _MOST_REQUESTS_OF_AN_INSTRUCTION = 2048
 _SLAB_BYTES = 16 << 20
 _USUAL_JOBS, _GENERAL_JOBS = (advance_usual_dies, serve_usual_parts), (advance_dies, serve_parts)
-_workspace = Workspace()  # the timed waves and their traces
+_workspace = Workspace()  # what does not outlive a launch: waves, traces, requests and notes
 
 
 def _lines(offset: int, size: int) -> tuple[int, int]:
@@ -89,8 +89,7 @@ class Chip:
             self._profiles[0].nbytes,
         )
         self._dies["launch"] = launch.address
-        workspace = _workspace.at_least(gpu.compute_units * CU_WORKSPACE_BYTES)
-        self._dies["workspace"] = workspace.address + self._workspace_offsets
+        self._borrow_workspace()
         state["operations"] = address_of(operations)
         state["ranges"], state["range_count"] = address_of(self._ranges), len(self._ranges)
         state["first_die"] = first_die
@@ -220,10 +219,11 @@ class Chip:
 
     def flush(self) -> None:
         """Empty every cache and TLB."""
-        self.displace(self.gpu.infinity_cache_bytes // LINE_BYTES)
-        self.empty_l2()
-        self._pages.fill(0)
-        self.is_cold = True
+        if not self.is_cold:
+            self.displace(self.gpu.infinity_cache_bytes // LINE_BYTES)
+            self.empty_l2()
+            self._pages.fill(0)
+            self.is_cold = True
 
     def empty_l2(self) -> None:
         if not self._l2_is_empty:
@@ -320,6 +320,13 @@ class Chip:
         self._dies[name] = address_of(rows) + np.arange(len(rows)) * rows.shape[1]
         return rows
 
+    def _borrow_workspace(self) -> None:
+        address, dies = _workspace.at_least(self._workspace_bytes).address, self._dies
+        if dies["workspace"][0] != address:
+            for name, size in self._borrowed_bytes.items():
+                dies[name] = address + np.arange(len(dies)) * size
+                address += len(dies) * size
+
     def _shape(self, name: str, lines: int, ways: int) -> int:
         """Returns the ways that the cache has room for in all."""
         sets, width = lines // ways, round_up(ways, 16)
@@ -330,7 +337,6 @@ class Chip:
         gpu, cus, give = self.gpu, self.gpu.cus_per_xcd, self._give_dies
         self._debts = self._dies[["request_count", "dirtied", "cleaned"]]
         self._dies["index"] = np.arange(gpu.xcds)
-        self._workspace_offsets = np.arange(gpu.xcds) * cus * CU_WORKSPACE_BYTES
         self._die_events = self._dies.view(np.float64).reshape(gpu.xcds, -1)[:, :EVENT_COUNT]
         self._observers = [new_observer_state(gpu.lds_banks) for _ in self._dies]
         self._dies["observer_state"] = list(map(address_of, self._observers))
@@ -358,10 +364,14 @@ class Chip:
         self._state["request_room"] = room = cus * _REQUESTS_PER_CU
         # A release may send all of L2, and each wave may still add a note for each counter.
         self._most_requests = room + _MOST_REQUESTS_OF_AN_INSTRUCTION + 2 * dirty
-        give("requests", self._most_requests * records.REQUEST_BYTES)
-        give("request_channels", 2 * self._most_requests + 64)
         notes = room + _MOST_REQUESTS_OF_AN_INSTRUCTION + cus * SLOTS * (records.LGKM_RING + 1)
-        give("notes", notes * records.NOTE_BYTES)
+        self._borrowed_bytes = dict(
+            workspace=cus * CU_WORKSPACE_BYTES,
+            requests=round_up(self._most_requests * records.REQUEST_BYTES, 64),
+            request_channels=round_up(2 * self._most_requests + 64, 64),
+            notes=round_up(notes * records.NOTE_BYTES, 64),
+        )
+        self._workspace_bytes = gpu.xcds * sum(self._borrowed_bytes.values())
 
     def _build_fabric(self) -> None:
         gpu, state = self.gpu, self._state
