@@ -25,6 +25,7 @@ parameters:
   - store_latency_cycles
   - l1_miss_cycles
   - l2_read_bytes_per_cycle
+  - l2_blocking_share
   - l2_partial_write_cycles
   - l2_dirty_share
   - l2_write_queue_cycles

@@ -9,7 +9,6 @@ xcds: 6  # paper
 hbm_bytes: 137438953472  # paper
 
 infinity_cache_miss_ns: 125  # fitted
-event_us: 2.55  # fitted on programs
 event_floor_us: 4.6  # fitted on programs
 infinity_cache_gbps: 5000  # fitted on programs
 hbm_gbps: 3620  # fitted on programs

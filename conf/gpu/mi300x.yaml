@@ -59,6 +59,7 @@ l2_ways: 16  # paper
 l2_replacement: lru  # assumed
 l2_channels: 16  # paper
 l2_read_bytes_per_cycle: 100  # fitted
+l2_blocking_share: 0.85  # fitted
 l2_keeps_written_lines: 0  # CDNA 4 white paper, which calls it new
 l2_partial_write_cycles: 0.4  # fitted
 l2_dirty_share: 0.25  # fitted
@@ -99,8 +100,8 @@ dispatch_wave_cycles: 1  # fitted
 dispatch_latency_cycles: 200  # fitted
 launch_us: 0.8  # fitted
 launch_interval_us: 2.4  # fitted
-event_us: 2.3  # fitted
-event_floor_us: 5.75  # fitted
+event_us: 2.55  # fitted
+event_floor_us: 5.8  # fitted
 synchronize_us: 7.6  # fitted
 late_event_us: 14  # fitted
 profiled_launch_us: 0.8  # assumed: all of launch_us

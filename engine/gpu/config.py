@@ -93,6 +93,9 @@ class GpuConfig:
     l2_ways: int = within(1, 1024, "ways", "L2 associativity")
     l2_channels: int = within(1, 64, "channels", "L2 channels of a die")
     l2_read_bytes_per_cycle: float = within(16, 256, "bytes/cycle", "reads of an L2 channel")
+    l2_blocking_share: float = within(
+        0, 0.95, "share", "of L2's load, which holds up a CU's misses"
+    )
     l2_keeps_written_lines: int = within(0, 1, "switch", "whether a line stays after a write-back")
     l2_partial_write_cycles: float = within(0, 8, "cycles", "extra time of a part of a sector")
     l2_dirty_share: float = within(0.01, 1, "share", "of L2, beyond which lines are written back")

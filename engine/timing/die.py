@@ -12,7 +12,7 @@ from engine.timing.cu.l1 import empty_l1
 from engine.timing.cu.pipeline import prefetch_turns, run_quantum, tell_meter
 from engine.timing.cu.workgroups import start_next_group
 from engine.timing.dispatcher import has_group
-from engine.timing.memory.l2 import write_back
+from engine.timing.memory.l2 import follow_load, write_back
 from engine.timing.memory.snoop_filter import take_probes
 from engine.timing.memory.tags import WAY_BYTES
 from engine.timing.records import (
@@ -121,6 +121,7 @@ def _advance_die(chip: Any, die: Any) -> None:
     if die.request_count or die.note_count:
         tell_meter(chip, die, Happening.ANSWERS.value, 0, 0, 0, 0)
         take_answers(chip, die)
+    follow_load(chip, die)
     die.quantum_start, die.next_time = chip.quantum_start, PENDING
     if die.active_count:
         _run_compute_units(chip, die, until)

@@ -166,3 +166,13 @@ def test_pages_beyond_the_tlb_cost_a_miss():
         return [bench.cycles(*launch) for _ in range(2)][-1]
 
     assert cycles(32) - cycles(64) == pytest.approx(500 * 2.1, rel=0.05)
+
+
+def test_busy_l2_channels_hold_up_misses_and_idle_ones_do_not():
+    def slowdown(count):
+        chip = dict(xcds=1, cus_per_xcd=8, l2_channels=8)
+        free, blocked = (Bench(l2_blocking_share=each, **chip).gather(count) for each in (0, 0.9))
+        return blocked / free
+
+    assert slowdown(2**10) == pytest.approx(1, abs=0.01)
+    assert slowdown(2**18) > 1.1

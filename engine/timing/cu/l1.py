@@ -6,7 +6,7 @@ Each function returns the cycle at which an access completes, as far as that is 
 from typing import Any
 
 from engine.emulator.state import TRACE_KIND_BITS, Access
-from engine.gpu import LINE_BYTES, SECTOR_BYTES
+from engine.gpu import SECTOR_BYTES
 from engine.support.native import clear_bytes, count_bits, inlined, internal, word
 from engine.timing.cu.tlb import translate
 from engine.timing.memory.atomics import send_atomic
@@ -79,7 +79,7 @@ def _load_lines(
             returned = request_of(die, -oldest - 1).time + chip.l2_miss_cycles
             returned += chip.read_delay
         departure = max(start, cu.fill_free, returned + chip.l1_miss_cycles if oldest else 0)
-        cu.fill_free = departure + LINE_BYTES * chip.l1_fill_pace
+        cu.fill_free = departure + die.miss_cycles
         cu.l1_free = max(cu.l1_free, departure)
         cell = cu.address + _MISS_CELLS + 8 * _miss_place(bank, cu.misses[bank])
         cu.misses[bank] += 1
