@@ -60,6 +60,7 @@ l2_replacement: lru  # assumed
 l2_channels: 16  # paper
 l2_read_bytes_per_cycle: 100  # fitted
 l2_blocking_share: 0.85  # fitted
+l2_load_quanta: 4  # assumed
 l2_keeps_written_lines: 0  # CDNA 4 white paper, which calls it new
 l2_partial_write_cycles: 0.4  # fitted
 l2_dirty_share: 0.25  # fitted

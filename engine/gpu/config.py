@@ -96,6 +96,7 @@ class GpuConfig:
     l2_blocking_share: float = within(
         0, 0.95, "share", "of L2's load, which holds up a CU's misses"
     )
+    l2_load_quanta: int = within(1, 64, "quanta", "over which that load is averaged")
     l2_keeps_written_lines: int = within(0, 1, "switch", "whether a line stays after a write-back")
     l2_partial_write_cycles: float = within(0, 8, "cycles", "extra time of a part of a sector")
     l2_dirty_share: float = within(0.01, 1, "share", "of L2, beyond which lines are written back")

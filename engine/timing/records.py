@@ -344,6 +344,7 @@ request_at, note_at, probe_at = map(record_viewer, (REQUEST, NOTE, PROBE))
 fabric_at, channel_at = map(record_viewer, (FABRIC, CHANNEL))
 DIE_BYTES, COMPUTE_UNIT_BYTES = DIE.itemsize, COMPUTE_UNIT.itemsize
 TIMED_WAVE_BYTES, TIMED_GROUP_BYTES = TIMED_WAVE.itemsize, TIMED_GROUP.itemsize
+VM_DONE_OFFSET = TIMED_WAVE.fields["vm_done"][1]  # type: ignore[index]
 OPERATION_BYTES, PROFILE_BYTES = OPERATION.itemsize, PROFILE.itemsize
 REQUEST_BYTES, NOTE_BYTES, PROBE_BYTES = REQUEST.itemsize, NOTE.itemsize, PROBE.itemsize
 CHANNEL_BYTES, FABRIC_BYTES = CHANNEL.itemsize, FABRIC.itemsize

@@ -13,8 +13,8 @@ from engine.timing.records import (
     LGKM_RING,
     NOTE_BYTES,
     SLOTS_PER_SIMD,
-    TIMED_WAVE,
     TIMED_WAVE_BYTES,
+    VM_DONE_OFFSET,
     VM_RING,
     Kind,
     Step,
@@ -22,7 +22,6 @@ from engine.timing.records import (
     note_at,
 )
 
-_VM_DONE = TIMED_WAVE.fields["vm_done"][1]  # type: ignore[index]
 _AHEAD = 12  # requests or notes, whose cells the host fetches early
 
 
@@ -68,7 +67,7 @@ def _prefetch_for(note: Any) -> None:
     else:
         address = compute_unit_at(note.address).waves + note.slot * TIMED_WAVE_BYTES
         prefetch((address + 64,))
-        prefetch((address + _VM_DONE + 8 * max(note.vm, 0),))
+        prefetch((address + VM_DONE_OFFSET + 8 * max(note.vm, 0),))
 
 
 @internal

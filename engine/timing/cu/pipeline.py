@@ -36,8 +36,8 @@ from engine.timing.records import (
     PROFILE_BYTES,
     SLOTS,
     SLOTS_PER_SIMD,
-    TIMED_WAVE,
     TIMED_WAVE_BYTES,
+    VM_DONE_OFFSET,
     VM_RING,
     Happening,
     Step,
@@ -48,7 +48,7 @@ from engine.timing.records import (
 )
 
 # The parts of a timed wave and of a CU that most steps use.
-_BUSY_WAVE_BYTES = TIMED_WAVE.fields["vm_done"][1]  # type: ignore[index]
+_BUSY_WAVE_BYTES = VM_DONE_OFFSET
 _BUSY_CU_BYTES = COMPUTE_UNIT.fields["miss_cells"][1]  # type: ignore[index]
 
 

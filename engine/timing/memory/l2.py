@@ -26,7 +26,6 @@ from engine.timing.records import Kind, Reach
 
 _WAY_BITS = 10
 _CLEANED_AHEAD = 12  # lines, whose state the host fetches early
-_LOAD_QUANTA = 4  # over which the load is averaged
 _WAYS = (1 << _WAY_BITS) - 1
 # Flags, above those of the sectors. The last spares the host a look at the line's cell.
 _DIRTY, _FETCHED, _ARRIVED = 4, 8, 16
@@ -43,7 +42,7 @@ def follow_load(chip: Any, die: Any) -> None:
     up the rest. Each is charged the mean wait of an M/D/1 queue at the channels' recent load."""
     room = max(chip.quantum_start - die.quantum_start, chip.quantum) * chip.l2_channels
     load = min((die.events.l2_cycles - die.earlier_l2_cycles) / room, 1.0)
-    die.l2_load += (load - die.l2_load) / _LOAD_QUANTA
+    die.l2_load += (load - die.l2_load) / chip.l2_load_quanta
     die.earlier_l2_cycles, busy = die.events.l2_cycles, die.l2_load * chip.l2_blocking_share
     die.miss_cycles = LINE_BYTES * chip.l1_fill_pace * (1 + busy / (2 - 2 * busy))
 
